@@ -1,0 +1,1 @@
+"""What people write and read: label sheets, decisions, results and exports."""

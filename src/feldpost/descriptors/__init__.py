@@ -1,0 +1,1 @@
+"""Picture mathematics shared by the features: array in, array out."""

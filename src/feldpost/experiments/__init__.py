@@ -1,0 +1,1 @@
+"""Splits, scores, feature combinations, the search and the papers' tables."""

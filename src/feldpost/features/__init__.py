@@ -1,0 +1,1 @@
+"""One vector per upright card, one file per method."""

@@ -1,0 +1,1 @@
+"""Everything learned from labels, and the Sorter that owns it."""

@@ -1,0 +1,1 @@
+"""Which way up a card is, one file per method."""

@@ -1,0 +1,1 @@
+"""The SigLIP network: its weights, its ONNX graphs and running them."""

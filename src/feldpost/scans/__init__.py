@@ -1,0 +1,1 @@
+"""From a file to its cards: find, decode, crop, group duplicates."""

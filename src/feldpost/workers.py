@@ -1,0 +1,61 @@
+"""Run one function over many items on all cores, in order, with flat memory.
+
+Threads do: decoding, OpenCV, ONNX Runtime, BLAS and the Numba loops all release the GIL, and threads
+share one copy of the network.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+import cv2
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Watcher = Callable[[Iterable[Any], int, str], Iterable[Any]]
+watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+"""Passes results through, given their count and a description; the CLI draws progress bars this way."""
+
+_THREAD_NAME = "feldpost-worker"
+
+
+def worker_count() -> int:
+    return int(os.environ.get("FELDPOST_WORKERS") or cpu_count())
+
+
+def watched(results: Iterable[Result], total: int, description: str | None) -> Iterable[Result]:
+    watch = watcher.get()
+    return watch(results, total, description) if watch and description else results
+
+
+def map_in_order(
+    work: Callable[[Item], Result], items: Sequence[Item], description: str | None = None
+) -> Iterable[Result]:
+    """Yield `work(item)` for each item. Only a few results are ever held ahead of the reader."""
+    if threading.current_thread().name.startswith(_THREAD_NAME):
+        return map(work, items)
+    return watched(_on_threads(work, items), len(items), description)
+
+
+def _on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    workers = worker_count()
+    cv2.setNumThreads(1)
+    running: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(workers, _THREAD_NAME)
+    try:
+        with threadpool_limits(1):
+            for item in items:
+                running.append(pool.submit(work, item))
+                if len(running) > 8 * workers:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
