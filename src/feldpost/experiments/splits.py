@@ -1,0 +1,38 @@
+"""Which cards a model learns from, and which it is scored on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Split:
+    name: str
+    train: np.ndarray
+    test: np.ndarray
+
+
+def paper_splits(
+    themes: np.ndarray, *, repeats: int = 5, share: float = 0.5, most: int | None = 30, seed: int = 0
+) -> list[Split]:
+    """Per theme, `share` of the cards but no more than `most` train, and the rest are scored."""
+    splits = []
+    for repeat in range(repeats):
+        generator = np.random.default_rng([seed, repeat])
+        trains = np.zeros(len(themes), bool)
+        for theme in np.unique(themes):
+            cards = generator.permutation(np.flatnonzero(themes == theme))
+            trains[cards[: max(1, min(int(share * len(cards)), most or len(cards)))]] = True
+        splits.append(Split(f"repeat {repeat + 1}", np.flatnonzero(trains), np.flatnonzero(~trains)))
+    return splits
+
+
+def batch_splits(batches: Sequence[str]) -> list[Split]:
+    """Leave out each named batch in turn; cards without a batch always train."""
+    names = np.asarray(batches)
+    splits = [
+        Split(f"batch {name}", np.flatnonzero(names != name), np.flatnonzero(names == name))
+        for name in sorted(set(batches) - {""})
+    ]
+    return [split for split in splits if len(split.train)]
