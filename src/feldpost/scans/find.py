@@ -1,0 +1,125 @@
+"""List every file under the paths that a user gives, each under a name of its own."""
+
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from feldpost.errors import FeldpostError
+
+OUTPUT_MARKER = ".feldpost-output"
+"""A folder that holds this file was written by feldpost, and is not read back as scans."""
+
+_READ = "jpg jpeg jpe jfif tif tiff btf ptif png bmp gif webp avif jp2 j2k j2c jpf jpx pbm pgm ppm pnm"
+_NOT_READ = "pdf eps psd psb djvu heic heif jxl dng cr2 cr3 nef arw orf raf rw2 pef srw iiq 3fr fff"
+READ_SUFFIXES = frozenset(_READ.split())
+UNREAD_SUFFIXES = frozenset(_NOT_READ.split())
+"""Pictures all the same: such a file must fail with advice, not be skipped like junk."""
+
+
+@dataclass(frozen=True)
+class ScanFile:
+    """A file that was met. `name` is relative to the folder given, with `/`, and is always valid UTF-8."""
+
+    path: Path
+    name: str
+
+
+def suffix_of(name: str) -> str:
+    return name.rpartition(".")[2].lower() if "." in name else ""
+
+
+def looks_like_picture(name: str) -> bool:
+    """Whether a name claims a picture: `card.tif` does; `card.tif.xmp` and macOS's `._card.tif` do not."""
+    last_part = name.replace("\\", "/").rpartition("/")[2]
+    suffix = suffix_of(last_part)
+    return not last_part.startswith("._") and (suffix in READ_SUFFIXES or suffix in UNREAD_SUFFIXES)
+
+
+def find_files(paths: Sequence[Path], *, leave_out: Sequence[Path] = ()) -> list[ScanFile]:
+    """Every file under `paths`, in their order and then by name; nothing is opened.
+
+    A broken link or a folder that cannot be listed counts as a file, so that decoding reports it.
+    A folder that links reach more than once is listed once, under its real name if it has one.
+    """
+    seen_folders = {os.path.realpath(folder) for folder in leave_out}
+    found: dict[Path, list[ScanFile]] = {}
+    seen_files: set[str] = set()
+    for given in paths:
+        path = Path(os.path.abspath(given))  # noqa: PTH100  (resolve() would rename a link)
+        files = _files_in(path, given, seen_folders)
+        found.setdefault(path, []).extend(file for file in files if str(file.path) not in seen_files)
+        seen_files.update(str(file.path) for file in files)
+    if not seen_files:
+        places = ", ".join(map(str, paths)) or "the paths given"
+        raise FeldpostError(f"There are no files in {places}. Give the folder that holds the scans.")
+    return _named_apart(found)
+
+
+def _files_in(path: Path, given: Path, seen_folders: set[str]) -> list[ScanFile]:
+    if not os.path.lexists(path):
+        raise FeldpostError(f"{given} does not exist. Check the spelling, and that its drive is connected.")
+    if not os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises without permission)
+        return [ScanFile(path, _as_text(path.name))]
+    files = sorted(_walk(path, seen_folders), key=lambda file: file[1].split("/"))
+    if files and not files[0][1]:
+        raise FeldpostError(f"The folder {given} cannot be listed. Ask for permission to read it.")
+    return [ScanFile(Path(place), _as_text(name)) for place, name in files]
+
+
+def _walk(root: Path, seen_folders: set[str]) -> Iterator[tuple[str, str]]:
+    """Yield (path, name). The folder that the user names is read even if it is an earlier output."""
+    waiting = deque([(str(root), "")])
+    while waiting:
+        folder, name = waiting.popleft()
+        real = os.path.realpath(folder)
+        # A link to a folder above the root would pull in all that lies beside the scans.
+        if name and (real in seen_folders or root.resolve().is_relative_to(real)):
+            continue
+        seen_folders.add(real)
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError:
+            yield folder, name
+            continue
+        if name and any(entry.name == OUTPUT_MARKER for entry in entries):
+            continue
+        for entry in entries:
+            child = (entry.path, f"{name}/{entry.name}" if name else entry.name)
+            if not _is_folder(entry):
+                yield child
+            elif entry.is_symlink():
+                waiting.append(child)
+            else:
+                waiting.appendleft(child)
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link to itself, or into a folder that is closed to us
+        return False
+
+
+def _as_text(name: str) -> str:
+    """Bytes that are no UTF-8, as on an old Latin-1 share, are spelled out: `K\\xf6ln.tif`."""
+    return os.fsencode(name).decode("utf-8", "backslashreplace")
+
+
+def _named_apart(found: dict[Path, list[ScanFile]]) -> list[ScanFile]:
+    """If names from several paths clash, lead every name with as much of its path as tells them apart."""
+    for depth in range(max(len(path.parts) for path in found) + 1):
+        files = [_led_by(path, depth, file) for path, files in found.items() for file in files]
+        if len({file.name for file in files}) == len(files):
+            break
+    return files
+
+
+def _led_by(given: Path, depth: int, file: ScanFile) -> ScanFile:
+    if not depth:
+        return file
+    folder = given.parent if file.path == given else given
+    lead = [part.strip("\\/:") for part in folder.parts[-depth:]]
+    return ScanFile(file.path, "/".join([*map(_as_text, filter(None, lead)), file.name]))
