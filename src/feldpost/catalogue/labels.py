@@ -1,0 +1,208 @@
+"""What a label sheet, or a tree of theme folders, says about the scans."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from feldpost.catalogue.matching import ScanNames
+from feldpost.catalogue.sheets import Row, read_sheet
+from feldpost.catalogue.themes import split_themes, theme_key
+from feldpost.errors import FeldpostError
+
+_ROWS_WITH_NEAR_MATCHES = 1000
+_THEMES_CHECKED_FOR_SLIPS = 300
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,6})(?:[.,]0+)? *°?")
+
+
+@dataclass(frozen=True)
+class Label:
+    file: str
+    """The scan's name exactly as found on disk."""
+    themes: tuple[str, ...]
+    card: int | None = None
+    id: str = ""
+    batch: str = ""
+    turn: int | None = None
+    rows: tuple[int, ...] = ()
+
+
+@dataclass
+class LabelSheet:
+    labels: list[Label] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @cached_property
+    def _by_card(self) -> dict[tuple[str, int | None], Label]:
+        return {(label.file, label.card): label for label in self.labels}
+
+    def of(self, file: str, card: int | None, cards_on_scan: int) -> Label | None:
+        """The label of one card. Its own row beats, field by field, a row for the whole file."""
+        own, shared = self._by_card.get((file, card or 1)), self._by_card.get((file, None))
+        if shared and shared.id and cards_on_scan > 1:
+            shared = replace(shared, id=f"{shared.id}-{card or 1}")
+        if own is None or shared is None:
+            return own or shared
+        return replace(
+            own,
+            themes=own.themes or shared.themes,
+            id=own.id or shared.id,
+            batch=own.batch or shared.batch,
+            turn=shared.turn if own.turn is None else own.turn,
+            rows=own.rows + shared.rows,
+        )
+
+
+def read_labels(path: Path, files: Sequence[str], known_themes: Iterable[str] = ()) -> LabelSheet:
+    """Match a sheet's rows to `files`, the scans' names relative to their folder."""
+    rows = read_sheet(path, ["file", "theme"], ["card", "id", "batch", "turn"])
+    problems = list(_remarks_on_sheet(rows))
+    # feldpost's own `cards.csv` also lists the files that are no pictures.
+    rows = [row for row in rows if row["theme"] or row["status"] != "skipped"]
+    matched = _match(rows, files, problems)
+    if rows and not matched:
+        raise FeldpostError(
+            f"No row of {path} matches a scan. The sheet names {_some([row['file'] for row in rows])}; the "
+            f"scans folder holds {_some(files)}. `file` is a scan's path within that folder, or its name "
+            f"if no other scan has it. First problem: {problems[-len(rows)]}"
+        )
+    by_card: defaultdict[tuple[str, int | None], list[tuple[Row, Label]]] = defaultdict(list)
+    for row, file in matched:
+        if label := _label(row, file, problems):
+            by_card[file, label.card].append((row, label))
+    return _spelled([_merged(said, problems) for said in by_card.values()], known_themes, problems)
+
+
+def labels_from_folders(files: Sequence[str], known_themes: Iterable[str] = ()) -> LabelSheet:
+    """Take the name of the top folder that each scan lies in as its theme."""
+    labels = [Label(file, tuple(split_themes(file.partition("/")[0]))) for file in files if "/" in file]
+    loose = [file for file in files if "/" not in file]
+    problems = [f"{len(loose)} scans lie in no folder and stay unlabelled: {_some(loose)}."] if loose else []
+    return _spelled(labels, known_themes, problems)
+
+
+def _is_suggestion(row: Row) -> bool:
+    return row["source"].casefold() == "model"
+
+
+def _remarks_on_sheet(rows: list[Row]) -> Iterator[str]:
+    if worksheets := list(dict.fromkeys(row.worksheet for row in rows if row.worksheet)):
+        yield f"Labels were read from several worksheets: {_some(worksheets)}. Hide one to leave it out."
+    if unheaded := [row for row in rows if row.unheaded]:
+        yield (
+            f"{len(unheaded)} rows have text under no heading, which is not read, such as "
+            f"{unheaded[0].unheaded[0]!r} in {unheaded[0].place}. Several themes go in one cell, with `;`."
+        )
+    if suggested := sum(1 for row in rows if _is_suggestion(row) and row["theme"]):
+        yield (
+            f"{suggested} rows are the model's suggestions (`source` is `model`) and give no theme. "
+            "Clear that cell in the rows that you have checked."
+        )
+
+
+def _match(rows: list[Row], files: Sequence[str], problems: list[str]) -> list[tuple[Row, str]]:
+    names = ScanNames(files)
+    found = names.find_all({row["file"] for row in rows})
+    matched = []
+    for row in rows:
+        written = row["file"]
+        if not written:
+            problems.append(
+                f"{row.place}: no file is named for {_some([*filter(None, row.cells.values())])}."
+            )
+        elif len(found[written]) == 1:
+            matched.append((row, found[written][0]))
+        elif found[written]:
+            problems.append(
+                f"{row.place}: {written!r} matches several scans: {_some(found[written])}. Give the path."
+            )
+        else:
+            near = names.near(written) if len(problems) < _ROWS_WITH_NEAR_MATCHES else []
+            hint = f" Near: {_some(near)}." if near else ""
+            problems.append(f"{row.place}: {written!r} matches no scan.{hint}")
+    return matched
+
+
+def _label(row: Row, file: str, problems: list[str]) -> Label | None:
+    card = _whole_number(row["card"])
+    if row["card"] and (card is None or card < 1):
+        problems.append(
+            f"{row.place}: card {row['card']!r} is not 1, 2, ... (its place on the scan); the row is left out."
+        )
+        return None
+    cells = {name: row[name] for name in ("theme", "id", "batch", "turn")}
+    if _is_suggestion(row):
+        cells |= {"theme": "", "turn": ""}
+    for name in [name for name, text in cells.items() if _SPREADSHEET_ERROR.fullmatch(text)]:
+        problems.append(f"{row.place}: {name} is a formula with no result ({cells[name]}) and is left out.")
+        cells[name] = ""
+    degrees = _whole_number(cells["turn"])
+    turn = degrees % 360 if degrees is not None and degrees % 90 == 0 else None
+    if cells["turn"] and turn is None:
+        problems.append(f"{row.place}: turn {cells['turn']!r} is not 0, 90, 180 or 270 and is left out.")
+    themes = tuple(split_themes(cells["theme"]))
+    return Label(file, themes, card, cells["id"], cells["batch"], turn, (row.number,))
+
+
+def _whole_number(text: str) -> int | None:
+    number = _WHOLE_NUMBER.fullmatch(text.replace("\u2212", "-"))
+    return int(number[1]) if number else None
+
+
+def _merged(said: list[tuple[Row, Label]], problems: list[str]) -> Label:
+    """Repeated rows add themes. A field on which they disagree is left open."""
+    first = said[0][1]
+    if len(said) == 1:
+        return first
+    agreed: dict[str, Any] = {}
+    for name, empty in (("id", ""), ("batch", ""), ("turn", None)):
+        given = {value: row for row, label in said if (value := getattr(label, name)) != empty}
+        agreed[name] = next(iter(given)) if len(given) == 1 else empty
+        if len(given) > 1:
+            values = ", ".join(f"{value!r} in {row.place}" for value, row in given.items())
+            problems.append(f"{first.file!r} has contradicting values for {name}: {values}. None is used.")
+    themes = tuple(theme for _, label in said for theme in label.themes)
+    return replace(first, themes=themes, rows=tuple(row.number for row, _ in said), **agreed)
+
+
+def _spelled(labels: list[Label], known_themes: Iterable[str], problems: list[str]) -> LabelSheet:
+    known = {theme_key(theme): theme for theme in known_themes}
+    spellings = dict(known)
+    counts = Counter(theme for label in labels for theme in label.themes)
+    for theme in sorted(counts, key=lambda theme: (-counts[theme], theme)):
+        spellings.setdefault(theme_key(theme), theme)
+    labels = [
+        replace(label, themes=tuple(dict.fromkeys(spellings[theme_key(theme)] for theme in label.themes)))
+        for label in labels
+        if label.themes or label.id or label.batch or label.turn is not None
+    ]
+    return LabelSheet(labels, [*problems, *_likely_slips(labels, spellings, len(known))])
+
+
+def _likely_slips(labels: list[Label], spellings: dict[str, str], known: int) -> Iterator[str]:
+    """Compare each theme that is not a known one with the known and the commoner ones."""
+    rows = defaultdict(list)
+    for label in labels:
+        for theme in label.themes:
+            rows[theme].extend(label.rows)
+    keys = list(spellings)[: known + _THEMES_CHECKED_FOR_SLIPS]
+    for at, key in enumerate(keys[known:], known):
+        theme = spellings[key]
+        where = f"row{'s' * (len(rows[theme]) > 1)} {_some(rows[theme])}: " if rows[theme] else ""
+        parts = [part.strip() for part in re.split("[,/|+]", key)]
+        # "Series 1" and "Series 2" differ on purpose.
+        others = [other for other in keys[:at] if re.findall(r"\d+", other) == re.findall(r"\d+", key)]
+        if len(parts) > 1 and all(part in spellings for part in parts):
+            yield f"{where}{theme!r} is read as one theme. Put `;` between several."
+        elif close := get_close_matches(key, others, n=1, cutoff=0.85):
+            yield f"{where}{theme!r} may be a misspelling of {spellings[close[0]]!r}; they count as two themes."
+
+
+def _some(values: Sequence[object]) -> str:
+    shown = ", ".join(map(repr, values[:3])) or "nothing"
+    return f"{shown} and {len(values) - 3} more" if len(values) > 3 else shown

@@ -1,0 +1,54 @@
+"""Theme names, and the sheet that lists a collection's themes."""
+
+import unicodedata
+from functools import lru_cache
+from pathlib import Path
+
+from feldpost.catalogue.sheets import read_sheet
+from feldpost.errors import FeldpostError
+
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u200e\u200f\u00ad"))
+_AUTOCORRECTED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+
+
+def tidy_theme(name: str) -> str:
+    """The name as spelled, without stray spaces and invisible characters."""
+    return " ".join(unicodedata.normalize("NFC", name.translate(_INVISIBLE)).split())
+
+
+@lru_cache(maxsize=4096)
+def theme_key(name: str) -> str:
+    """Equal for names of one theme: case, spaces, Unicode form and the style of quotes do not count."""
+    return unicodedata.normalize("NFC", tidy_theme(name).casefold()).translate(_AUTOCORRECTED)
+
+
+def split_themes(cell: str) -> list[str]:
+    """The themes in one cell, which has `;` or a line break between them."""
+    return [name for part in cell.replace("\n", ";").split(";") if (name := tidy_theme(part))]
+
+
+def read_themes(path: Path) -> dict[str, str]:
+    """Each theme as first spelled, with its description, in the sheet's order."""
+    rows = read_sheet(path, ["theme"], ["description"])
+    # One workbook may hold the themes beside the labels, which have a `theme` column too.
+    rows = [row for row in rows if "file" not in row.cells] or rows
+    spellings: dict[str, str] = {}
+    themes: dict[str, str] = {}
+    for row in rows:
+        description = " ".join(unicodedata.normalize("NFC", row["description"]).split())
+        names = split_themes(row["theme"])
+        if description and not names:
+            raise FeldpostError(f"{path}, {row.place}: the description {description!r} has no theme.")
+        if description and len(names) > 1:
+            raise FeldpostError(
+                f"{path}, {row.place}: {row['theme']!r} is several themes, since `;` or a line break "
+                "separates them. Give each theme a row, or use a comma in the name."
+            )
+        for name in names:
+            name = spellings.setdefault(theme_key(name), name)
+            if description and themes.get(name) not in (None, "", description):
+                raise FeldpostError(
+                    f"{path}, {row.place}: {name!r} is listed again with another description. Keep one."
+                )
+            themes[name] = description or themes.get(name, "")
+    return themes
