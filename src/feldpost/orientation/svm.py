@@ -1,0 +1,146 @@
+"""Which way up, by an SVM on the 125 numbers of Grzeszick and Fink."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Self
+
+import cv2
+import numpy as np
+from annotated_types import Ge, Gt, Lt
+
+from feldpost.errors import UsageError
+from feldpost.orientation.base import Orientation, Orienter
+from feldpost.scans.card import TURNS, Card, Pixels
+from feldpost.storage.fingerprints import code_version, fingerprint
+from feldpost.workers import map_in_order
+
+_THUMBNAIL, _TILES, _DIRECTIONS = 7, 3, 8
+_GRADIENT_SIDE = 200
+_FOLDS = 5
+_MOST_CARDS = 1000
+
+
+def tiny_image(pixels: Pixels) -> np.ndarray:
+    """A 7x7 thumbnail, 3x3 tiles of 8 gradient directions, and the gradients' means and deviations: (125,).
+
+    Gradients are taken with square pixels: squashing would steepen them along the card's longer side, and so
+    give its shape away.
+    """
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) / np.float32(255)
+    shrink = _GRADIENT_SIDE / max(grey.shape)
+    height, width = (max(round(length * shrink), _THUMBNAIL) for length in grey.shape)
+    grey = cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
+    thumbnail = cv2.resize(grey, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)
+    down, across = np.gradient(grey)
+    moments = [across.mean(), down.mean(), across.std(), down.std()]
+    return np.concatenate([thumbnail.ravel(), _direction_histograms(across, down).ravel(), moments])
+
+
+def _direction_histograms(across: np.ndarray, down: np.ndarray) -> np.ndarray:
+    """The root of each direction's share of each tile's gradient magnitude: (3, 3, 8)."""
+    directions = np.rint(np.arctan2(down, across) * (_DIRECTIONS / (2 * np.pi))).astype(int) % _DIRECTIONS
+    rows, columns = (((np.arange(length) + 0.5) * _TILES / length).astype(int) for length in across.shape)
+    bins = (rows[:, None] * _TILES + columns) * _DIRECTIONS + directions
+    sums = np.bincount(bins.ravel(), np.hypot(across, down).ravel(), _TILES * _TILES * _DIRECTIONS)
+    sums = sums.reshape(_TILES, _TILES, _DIRECTIONS)
+    return np.sqrt(sums / (sums.sum(axis=2, keepdims=True) + 1e-3))
+
+
+def in_all_turns(numbers: np.ndarray) -> np.ndarray:
+    """What `tiny_image` gives for the same picture in each of `TURNS`: (4, 125)."""
+    turned = [numbers]
+    for _ in TURNS[1:]:
+        thumbnail, histograms, (across, down, across_spread, down_spread) = np.split(
+            turned[-1], [_THUMBNAIL**2, -4]
+        )
+        thumbnail = np.rot90(thumbnail.reshape(_THUMBNAIL, _THUMBNAIL), -1)
+        histograms = np.roll(np.rot90(histograms.reshape(_TILES, _TILES, -1), -1), _DIRECTIONS // 4, axis=2)
+        turned.append(
+            np.concatenate(
+                [thumbnail.ravel(), histograms.ravel(), [-down, across, down_spread, across_spread]]
+            )
+        )
+    return np.array(turned)
+
+
+class SvmOrienter(Orienter):
+    """Scores how upright a card looks in each turn, and turns it only if the best turn leads clearly.
+
+    `threshold_` is the least lead at which held-out training cards were right with the given `precision`,
+    or None if they never were.
+    """
+
+    def __init__(
+        self, precision: Annotated[float, Ge(0), Lt(1)] = 0.95, penalty: Annotated[float, Gt(0)] = 1.0
+    ) -> None:
+        self.precision = precision
+        self.penalty = penalty
+
+    def fit(self, upright_cards: Sequence[Card], y: Any = None) -> Self:
+        if not upright_cards:
+            raise UsageError(
+                "The orientation SVM has no upright cards to learn from. Label some cards first."
+            )
+        # An SVM's training time grows with the square of their number.
+        cards = upright_cards[:: -(-len(upright_cards) // _MOST_CARDS)]
+        views = np.array(list(map_in_order(_views, cards, "Learning which way is up")))
+        self.threshold_ = (
+            self._least_safe_lead(self._held_out_scores(views)) if len(views) >= _FOLDS else None
+        )
+        return self._learn(views)
+
+    def scores(self, card: Card) -> np.ndarray:
+        """How upright the card looks after each of `TURNS`; the higher the more."""
+        return self._score(_views(card))
+
+    def orient(self, card: Card) -> Orientation:
+        scores = self.scores(card)
+        if self.threshold_ is None or _lead(scores) < self.threshold_:
+            return Orientation(sure=False)
+        return Orientation(TURNS[scores.argmax()])
+
+    def _learn(self, views: np.ndarray) -> Self:
+        from sklearn.svm import SVC
+
+        rows = views.reshape(-1, views.shape[-1])
+        self.scale_ = 1 / (np.sqrt(rows.shape[1]) * (rows.std(axis=0) + 1e-6))
+        upright = np.arange(len(rows)) % len(TURNS) == 0
+        svm = SVC(C=self.penalty, gamma=1, class_weight="balanced").fit(rows * self.scale_, upright)
+        self.support_, self.weights_ = svm.support_vectors_, svm.dual_coef_[0]
+        return self
+
+    def _score(self, views: np.ndarray) -> np.ndarray:
+        """The RBF decision function, less the intercept that all turns share."""
+        scaled = views * self.scale_
+        distances = (
+            (scaled**2).sum(axis=-1, keepdims=True)
+            - 2 * scaled @ self.support_.T
+            + (self.support_**2).sum(axis=1)
+        )
+        return np.exp(-distances) @ self.weights_
+
+    def _held_out_scores(self, views: np.ndarray) -> np.ndarray:
+        folds = np.arange(len(views)) % _FOLDS
+        return np.concatenate(
+            [
+                SvmOrienter(**self.get_params())._learn(views[folds != fold])._score(views[folds == fold])
+                for fold in range(_FOLDS)
+            ]
+        )
+
+    def _least_safe_lead(self, scores: np.ndarray) -> float | None:
+        leads = _lead(scores)
+        order = np.argsort(-leads, kind="stable")
+        right = np.cumsum((scores.argmax(axis=1) == 0)[order] & (leads[order] > 1e-6))
+        # One imagined mistake keeps a short lucky run from passing for proof.
+        safe = np.flatnonzero(right / (np.arange(len(right)) + 2) >= self.precision)
+        return float(leads[order[safe[-1]]]) if len(safe) else None
+
+
+def _views(card: Card) -> np.ndarray:
+    step = fingerprint("tiny image", code_version(__name__))
+    return in_all_turns(card.remember(step, lambda: tiny_image(card.pixels)))
+
+
+def _lead(scores: np.ndarray) -> np.ndarray:
+    ranked = np.sort(scores)
+    return ranked[..., -1] - ranked[..., -2]
