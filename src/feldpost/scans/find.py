@@ -7,15 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from feldpost.errors import FeldpostError
+from feldpost.scans.formats import looks_like_picture
+
+__all__ = ["OUTPUT_MARKER", "ScanFile", "find_files", "looks_like_picture"]
 
 OUTPUT_MARKER = ".feldpost-output"
 """A folder that holds this file was written by feldpost, and is not read back as scans."""
-
-_READ = "jpg jpeg jpe jfif tif tiff btf ptif png bmp gif webp avif jp2 j2k j2c jpf jpx pbm pgm ppm pnm"
-_NOT_READ = "pdf eps psd psb djvu heic heif jxl dng cr2 cr3 nef arw orf raf rw2 pef srw iiq 3fr fff"
-READ_SUFFIXES = frozenset(_READ.split())
-UNREAD_SUFFIXES = frozenset(_NOT_READ.split())
-"""Pictures all the same: such a file must fail with advice, not be skipped like junk."""
 
 
 @dataclass(frozen=True)
@@ -24,17 +21,6 @@ class ScanFile:
 
     path: Path
     name: str
-
-
-def suffix_of(name: str) -> str:
-    return name.rpartition(".")[2].lower() if "." in name else ""
-
-
-def looks_like_picture(name: str) -> bool:
-    """Whether a name claims a picture: `card.tif` does; `card.tif.xmp` and macOS's `._card.tif` do not."""
-    last_part = name.replace("\\", "/").rpartition("/")[2]
-    suffix = suffix_of(last_part)
-    return not last_part.startswith("._") and (suffix in READ_SUFFIXES or suffix in UNREAD_SUFFIXES)
 
 
 def find_files(paths: Sequence[Path], *, leave_out: Sequence[Path] = ()) -> list[ScanFile]:
