@@ -25,6 +25,8 @@ def _plain(value: Any) -> Any:
         return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
     if isinstance(value, np.generic):
         return value.item()
+    if hasattr(value, "__fingerprint__"):  # For an object with attributes that change no result.
+        return value.__fingerprint__()
     public = {name: held for name, held in vars(value).items() if not name.startswith("_")}
     return [type(value).__name__, public]
 

@@ -1,0 +1,152 @@
+"""SigLIP's image and text towers (Zhai et al., 2023) as ONNX graphs, from one encoder definition.
+
+The graphs compute what the publisher's model does, in another basis. The tokens that pass from layer to
+layer are centred and turned by a fixed random rotation, which is folded into the weights (Ashkboos et al.,
+QuaRot, 2024). It spreads the few very large channels over all of them, so that 8 bits lose little.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from onnx import TensorProto
+from safetensors import safe_open
+
+from feldpost.pretrained.graph import Affine, Graph, Int8Graph
+from feldpost.pretrained.weights import TOKENIZER, WEIGHTS
+
+_HEAD_WIDTH = 64
+_LAYOUT_DEPTH = 0.75
+"""How far up the image tower the tokens best tell which way up a picture is."""
+
+
+def build(tower: str, precision: str, folder: Path, path: Path) -> None:
+    """Write the `image` or the `text` graph from the publisher's files in `folder`."""
+    graph = Int8Graph() if precision == "int8" else Graph()
+    if tower == "image":
+        _image_tower(_Encoder(graph, folder / WEIGHTS, "vision_model"))
+    else:
+        _text_tower(_Encoder(graph, folder / WEIGHTS, "text_model"))
+        graph.model.metadata_props.add(key="tokenizer", value=(folder / TOKENIZER).read_text("utf-8"))
+    graph.save(path)
+
+
+class _Encoder:
+    """A stack of pre-norm transformer layers over (1, tokens, width)."""
+
+    def __init__(self, graph: Graph, weights: Path, prefix: str) -> None:
+        self.graph, self._weights, self._prefix = graph, weights, prefix
+        with safe_open(weights, "np") as file:
+            names = file.keys()
+        self.depth = sum(name.startswith(f"{prefix}.encoder") and "fc1.bias" in name for name in names)
+        self.positions = self.tensor("embeddings.position_embedding.weight")
+        self.width = self.positions.shape[1]
+        normal = np.random.default_rng(0).normal(size=(self.width, self.width))
+        rotation = np.linalg.qr(normal).Q
+        zeros = np.zeros(self.width, np.float32)
+        self.into = Affine((rotation - rotation.mean(axis=0)).astype(np.float32), zeros)
+        self.back = Affine(rotation.T.astype(np.float32), zeros)
+
+    def tensor(self, name: str) -> np.ndarray:
+        # Opened for each tensor, so that the pages read so far do not stay in memory.
+        with safe_open(self._weights, "np") as file:
+            return file.get_tensor(f"{self._prefix}.{name}")
+
+    def linear(self, name: str) -> Affine:
+        return Affine(self.tensor(f"{name}.weight").T, self.tensor(f"{name}.bias"))
+
+    def gain(self, name: str) -> Affine:
+        """What is left of a layer norm after `normalise`: back to the publisher's basis, gain and shift."""
+        return Affine(self.back.weight * self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias"))
+
+    def normalise(self, tokens: str) -> str:
+        """The tokens are centred already, so dividing by their root mean square standardises them."""
+        return self.graph.node("SimplifiedLayerNormalization", tokens, np.ones(self.width), epsilon=1e-6)
+
+    def embed(self, values: str, projection: Affine) -> str:
+        return self.graph.exact(
+            values, Affine(projection.weight, projection.bias + self.positions).then(self.into)
+        )
+
+    def run(self, tokens: str, layers: range) -> str:
+        for index in layers:
+            name = f"encoder.layers.{index}"
+            tokens = self.graph.node("Add", tokens, self._attention(tokens, name))
+            tokens = self.graph.node("Add", tokens, self._perceptron(tokens, name))
+        return tokens
+
+    def _attention(self, tokens: str, name: str) -> str:
+        gain = self.gain(f"{name}.layer_norm1")
+        layers = [gain.then(self.linear(f"{name}.self_attn.{part}_proj")) for part in "qkv"]
+        parts = self.graph.affines_of_normal(self.normalise(tokens), layers)
+        mixed = self.graph.node("MultiHeadAttention", *parts, num_heads=self.width // _HEAD_WIDTH)
+        return self.graph.affine(mixed, self.linear(f"{name}.self_attn.out_proj").then(self.into))
+
+    def _perceptron(self, tokens: str, name: str) -> str:
+        widen = self.gain(f"{name}.layer_norm2").then(self.linear(f"{name}.mlp.fc1"))
+        (wide,) = self.graph.affines_of_normal(self.normalise(tokens), [widen])
+        narrow = self.linear(f"{name}.mlp.fc2").then(self.into)
+        return self.graph.affine_of_gelu(self.graph.node("FastGelu", wide), narrow)
+
+
+def _text_tower(encoder: _Encoder) -> None:
+    graph = encoder.graph
+    ids = graph.input("tokens", np.int64, (1, len(encoder.positions)))
+    words = graph.node("Gather", encoder.tensor("embeddings.token_embedding.weight").astype(np.float16), ids)
+    unchanged = Affine(np.eye(encoder.width, dtype=np.float32), np.zeros(encoder.width, np.float32))
+    tokens = encoder.embed(graph.node("Cast", words, to=TensorProto.FLOAT), unchanged)
+    last = graph.node("Gather", encoder.run(tokens, range(encoder.depth)), -1, axis=1)
+    head = encoder.gain("final_layer_norm").then(encoder.linear("head"))
+    graph.output("embedding", _unit(graph, graph.exact(encoder.normalise(last), head)))
+
+
+def _image_tower(encoder: _Encoder) -> None:
+    graph = encoder.graph
+    middle = round(_LAYOUT_DEPTH * encoder.depth)
+    tokens = encoder.run(_patch_tokens(encoder), range(middle))
+    graph.output("layout", _quadrant_means(encoder, encoder.normalise(tokens)))
+    tokens = encoder.run(tokens, range(middle, encoder.depth))
+    graph.output("embedding", _unit(graph, _pool(encoder, encoder.normalise(tokens))))
+
+
+def _patch_tokens(encoder: _Encoder) -> str:
+    graph = encoder.graph
+    kernel = encoder.tensor("embeddings.patch_embedding.weight")
+    patch, across = kernel.shape[-1], int(np.sqrt(len(encoder.positions)))
+    pixels = graph.input("pixels", np.uint8, (across * patch, across * patch, 3))
+    grid = graph.node("Reshape", pixels, [across, patch, across, patch * 3])
+    patches = graph.node("Reshape", graph.node("Transpose", grid, perm=[0, 2, 1, 3]), [1, across**2, -1])
+    # The weights also scale 0..255 to -1..1.
+    weight = kernel.transpose(2, 3, 1, 0).reshape(-1, encoder.width)
+    bias = encoder.tensor("embeddings.patch_embedding.bias") - weight.sum(axis=0)
+    return encoder.embed(graph.node("Cast", patches, to=TensorProto.FLOAT), Affine(weight / 127.5, bias))
+
+
+def _quadrant_means(encoder: _Encoder, tokens: str) -> str:
+    """(1, 4, width) in the publisher's basis: top left, top right, bottom left, bottom right."""
+    half = int(np.sqrt(len(encoder.positions))) // 2
+    means = np.kron(np.eye(4).reshape(4, 2, 2), np.full((half, half), 1 / half**2)).reshape(4, -1)
+    return encoder.graph.exact(encoder.graph.node("MatMul", means, tokens), encoder.back)
+
+
+def _pool(encoder: _Encoder, tokens: str) -> str:
+    """The attention-pooling head. Its one query is fixed, so no token's keys or values are ever formed."""
+    graph, gain, heads = encoder.graph, encoder.gain("post_layernorm"), encoder.width // _HEAD_WIDTH
+    weights = np.split(encoder.tensor("head.attention.in_proj_weight"), 3)
+    biases = np.split(encoder.tensor("head.attention.in_proj_bias"), 3)
+    query, key, value = (Affine(weight.T, bias) for weight, bias in zip(weights, biases, strict=True))
+    asked = encoder.tensor("head.probe").ravel() @ query.weight + query.bias
+    key, value = gain.then(key), gain.then(value)
+    scoring = (key.weight * asked).reshape(-1, heads, _HEAD_WIDTH).sum(axis=2) / np.sqrt(_HEAD_WIDTH)
+    scores = graph.node("Transpose", graph.node("MatMul", tokens, scoring), perm=[2, 0, 1])
+    attended = graph.node("MatMul", graph.node("Softmax", scores), tokens)
+    values = graph.node("MatMul", attended, np.stack(np.split(value.weight, heads, axis=1)))
+    values = graph.node("Add", graph.node("Reshape", values, [1, -1]), value.bias)
+    pooled = graph.exact(values, encoder.linear("head.attention.out_proj"))
+    norm = encoder.tensor("head.layernorm.weight"), encoder.tensor("head.layernorm.bias")
+    normal = graph.node("LayerNormalization", pooled, *norm, epsilon=1e-6)
+    wide = graph.node("FastGelu", graph.exact(normal, encoder.linear("head.mlp.fc1")))
+    return graph.node("Add", pooled, graph.exact(wide, encoder.linear("head.mlp.fc2")))
+
+
+def _unit(graph: Graph, vector: str) -> str:
+    return graph.node("LpNormalization", graph.node("Reshape", vector, [-1]))
