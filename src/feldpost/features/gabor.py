@@ -18,7 +18,7 @@ class Gabor(Feature):
 
     def __init__(
         self,
-        frequency: Annotated[float, Ge(0.1), Le(0.4)] = 0.25,
+        frequency: Annotated[float, Ge(0.1), Le(0.4)] = 0.35,
         bandwidth: Annotated[float, Ge(0.5), Le(2)] = 1.0,
         energy: Literal["magnitude", "squared"] = "magnitude",
         log: bool = True,
