@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from feldpost.catalogue.actions import Action, ActionLog, Change
 from feldpost.catalogue.labels import Label
-from feldpost.catalogue.themes import theme_key, tidy_theme
+from feldpost.catalogue.sheets import tidy
+from feldpost.catalogue.themes import theme_key
 from feldpost.errors import FeldpostError, UsageError
 
 __all__ = ["Audit", "Change", "Decision", "Decisions"]
@@ -66,7 +67,7 @@ class Decisions:
         return self._append("cards", {"changes": [_as_logged(change) for change in changes]})
 
     def add_theme(self, name: str, description: str = "") -> str:
-        fields = {"name": _valid_theme(name), "description": " ".join(description.split())}
+        fields = {"name": _valid_theme(name), "description": tidy(description)}
         return self._append("add_theme", fields, lambda: self._refuse_retired(name, unless_of=name))
 
     def rename_theme(self, old: str, new: str) -> str:
@@ -97,10 +98,10 @@ class Decisions:
         audits = {}
         with self._lock:
             for identity in self._audited:
-                card = self.cards.get(identity)
-                themes = card and (() if card.side == "back" else card.themes)
+                card = self.said(identity, None)
+                themes = () if card.side == "back" else card.themes
                 for action, change in self._histories[identity]:
-                    if change.audit and themes is not None and self._stands(action["id"]):
+                    if change.audit and themes is not None and action["id"] not in self._revoked:
                         suggested = self.current_name(change.suggested)
                         audits[identity, change.model] = Audit(identity, suggested, change.model, themes)
         return list(audits.values())
@@ -116,10 +117,12 @@ class Decisions:
             replaced, actions = self._log.read_on()
             if replaced:
                 self._forget()
-            fresh = {action["id"]: action for action in actions if action["id"] not in self._actions}
+            fresh = {action["id"]: action for action in actions if action["id"] not in self._subjects}
             for action in fresh.values():
                 self._index(action)
-            affected = [self._subject(action) for action in fresh.values()]
+            if any(action["kind"] == "undo" for action in fresh.values()):
+                self._replay_undos()
+            affected = [self._subjects[action_id] for action_id in fresh]
             renamed = self._renamed
             if replaced or any(action["kind"] != "cards" for action in affected):
                 self._replay_themes()
@@ -152,49 +155,50 @@ class Decisions:
             raise UsageError(f"{name!r} was renamed to {now!r}. Rename that back, or choose another name.")
 
     def _refuse_unknown(self, action_id: str) -> None:
-        if action_id not in self._actions:
+        if action_id not in self._subjects:
             raise UsageError(f"There is no action {action_id!r} to undo in {self.path}.")
 
     def _forget(self) -> None:
-        self._actions: dict[str, Action] = {}
+        self._subjects: dict[str, Action] = {}
+        """By an action's id: that action or, for an undo, the one that it is about in the end."""
         self._theme_actions: list[Action] = []
         self._histories: defaultdict[str, list[tuple[Action, Change]]] = defaultdict(list)
-        self._undos: defaultdict[str, list[str]] = defaultdict(list)
+        self._undos: list[Action] = []
+        self._revoked: set[str] = set()
         self._audited: dict[str, None] = {}
 
     def _index(self, action: Action) -> None:
+        self._subjects[action["id"]] = action
         if action["kind"] == "undo":
-            self._undos[action["action"]].append(action["id"])
+            self._undos.append(action)
+            self._subjects[action["id"]] = self._subjects.get(action["action"], action)
         elif action["kind"] != "cards":
             self._theme_actions.append(action)
-        self._actions[action["id"]] = action
         for change in action["changes"]:
             self._histories[change.identity].append((action, change))
             if change.audit:
                 self._audited[change.identity] = None
 
-    def _subject(self, action: Action) -> Action:
-        """The action itself or, for an undo, the one that it is about in the end."""
-        while action["kind"] == "undo" and action["action"] in self._actions:
-            action = self._actions[action["action"]]
-        return action
-
-    def _stands(self, action_id: str) -> bool:
-        return not any(map(self._stands, self._undos.get(action_id, ())))
+    def _replay_undos(self) -> None:
+        """Latest first, since an undo that was itself undone revokes nothing."""
+        self._revoked.clear()
+        for undo in reversed(self._undos):
+            if undo["id"] not in self._revoked:
+                self._revoked.add(undo["action"])
 
     def _replay_themes(self) -> None:
-        standing = [action for action in self._theme_actions if self._stands(action["id"])]
+        standing = [action for action in self._theme_actions if action["id"] not in self._revoked]
         renamed: dict[str, str] = {}
         for action in standing:
             if action["kind"] == "rename_theme":
                 old, new = theme_key(action["old"]), theme_key(action["new"])
                 joined = {old, new, *(theme_key(renamed.get(key, key)) for key in (old, new))}
                 joined |= {key for key, name in renamed.items() if theme_key(name) in joined}
-                renamed |= dict.fromkeys(joined, action["new"])
+                renamed |= dict.fromkeys(joined, str(action["new"]))
         added: dict[str, tuple[str, str]] = {}
         for action in standing:
             if action["kind"] == "add_theme":
-                name = renamed.get(theme_key(action["name"]), action["name"])
+                name = renamed.get(theme_key(action["name"]), str(action["name"]))
                 name, description = added.get(theme_key(name), (name, ""))
                 added[theme_key(name)] = name, action["description"] or description
         self._renamed, self.themes = renamed, dict(added.values())
@@ -203,7 +207,7 @@ class Decisions:
         for identity in identities:
             fields: dict[str, Any] = {}
             for action, change in self._histories[identity]:
-                if self._stands(action["id"]):
+                if action["id"] not in self._revoked:
                     self._apply(change, action["date"], fields)
             if fields:
                 cards[identity] = Decision(identity, **fields)
@@ -237,7 +241,7 @@ class Decisions:
 
 
 def _valid_theme(name: str) -> str:
-    name = tidy_theme(name)
+    name = tidy(name)
     if not name or ";" in name or len(name) > LONGEST_THEME:
         raise UsageError(
             f"{name[:40]!r} cannot be a theme: a name has 1 to {LONGEST_THEME} characters and no `;`, which "

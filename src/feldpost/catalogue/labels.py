@@ -17,7 +17,6 @@ from feldpost.errors import FeldpostError
 _ROWS_WITH_NEAR_MATCHES = 1000
 _THEMES_CHECKED_FOR_SLIPS = 300
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
-_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,6})(?:[.,]0+)? *°?")
 
 
 @dataclass(frozen=True)
@@ -132,12 +131,13 @@ def _label(row: Row, file: str, problems: list[str]) -> Label | None:
     card = _whole_number(row["card"])
     if row["card"] and (card is None or card < 1):
         problems.append(
-            f"{row.place}: card {row['card']!r} is not 1, 2, ... (its place on the scan); the row is left out."
+            f"{row.place}: card {row['card']!r} is not 1, 2, ... (its place on the scan), so it is left out."
         )
         return None
     cells = {name: row[name] for name in ("theme", "id", "batch", "turn")}
     if _is_suggestion(row):
-        cells |= {"theme": "", "turn": ""}
+        # In `cards.csv`, which has corners, the turn is the model's too. In an exported workbook it is not.
+        cells |= {"theme": "", "turn": "" if "corners" in row.cells else cells["turn"]}
     for name in [name for name, text in cells.items() if _SPREADSHEET_ERROR.fullmatch(text)]:
         problems.append(f"{row.place}: {name} is a formula with no result ({cells[name]}) and is left out.")
         cells[name] = ""
@@ -150,8 +150,11 @@ def _label(row: Row, file: str, problems: list[str]) -> Label | None:
 
 
 def _whole_number(text: str) -> int | None:
-    number = _WHOLE_NUMBER.fullmatch(text.replace("\u2212", "-"))
-    return int(number[1]) if number else None
+    try:
+        number = float(text.rstrip("°").replace(",", ".").replace("\u2212", "-"))
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() else None
 
 
 def _merged(said: list[tuple[Row, Label]], problems: list[str]) -> Label:
@@ -186,7 +189,7 @@ def _spelled(labels: list[Label], known_themes: Iterable[str], problems: list[st
 
 def _likely_slips(labels: list[Label], spellings: dict[str, str], known: int) -> Iterator[str]:
     """Compare each theme that is not a known one with the known and the commoner ones."""
-    rows = defaultdict(list)
+    rows: defaultdict[str, list[int]] = defaultdict(list)
     for label in labels:
         for theme in label.themes:
             rows[theme].extend(label.rows)
@@ -200,7 +203,7 @@ def _likely_slips(labels: list[Label], spellings: dict[str, str], known: int) ->
         if len(parts) > 1 and all(part in spellings for part in parts):
             yield f"{where}{theme!r} is read as one theme. Put `;` between several."
         elif close := get_close_matches(key, others, n=1, cutoff=0.85):
-            yield f"{where}{theme!r} may be a misspelling of {spellings[close[0]]!r}; they count as two themes."
+            yield f"{where}{theme!r} may be a misspelling of {spellings[close[0]]!r}; both are kept."
 
 
 def _some(values: Sequence[object]) -> str:

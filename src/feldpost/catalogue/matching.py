@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 
+from feldpost.catalogue.sheets import tidy
+
 _NEIGHBOURS = 4
 _ABSOLUTE = re.compile(r"[/\\~]|[a-zA-Z]:[/\\]|file:")
 
@@ -77,10 +79,8 @@ class ScanNames:
 
 
 def _tidied(name: str) -> str:
-    parts = (
-        unicodedata.normalize("NFC", name).strip('"\ufeff\u200b\u202a\u202c').replace("\\", "/").split("/")
-    )
-    return "/".join(" ".join(part.split()) for part in parts if part not in ("", "."))
+    parts = tidy(name).strip('"').replace("\\", "/").split("/")
+    return "/".join(part.strip() for part in parts if part not in ("", "."))
 
 
 def _folded(name: str) -> str:

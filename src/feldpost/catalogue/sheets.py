@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -18,7 +19,9 @@ Grid = list[tuple[int, list[str]]]
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u200e\u200f\u202a\u202c"))
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffe\uffff]"
+)
 _OTHER_HEADINGS = {"filename": "file", "files": "file", "themes": "theme"}
 # An Excel set to semicolons or tabs starts a new cell after each, whatever the quotes say.
 _CELL_START = r"(?:^|(?<=[;\t\r\n]))"
@@ -75,6 +78,11 @@ def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     for row in (header, *rows):
         writer.writerow([_TO_GUARD.sub("'", cell) if isinstance(cell, str) else cell for cell in row])
     return text.getvalue().encode(errors="backslashreplace")
+
+
+def tidy(text: str) -> str:
+    """The text as it looks: in one Unicode form, without stray spaces and invisible characters."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def looks_like_formula(text: str) -> bool:
@@ -141,7 +149,7 @@ def _records(path: Path, text: str, separator: str, *, strict: bool) -> Iterator
     try:
         for number, record in enumerate(reader, 1):
             cells = [_GUARD.sub("", cell).strip() for cell in record]
-            if any(cells):
+            if any(cells) and not cells[0].startswith("```"):  # left by pasting from a web page
                 yield number, cells
     except csv.Error as error:
         raise FeldpostError(
@@ -151,7 +159,7 @@ def _records(path: Path, text: str, separator: str, *, strict: bool) -> Iterator
 
 
 def _heading(cell: str) -> str:
-    name = re.sub(r"[\s_]", "", cell.translate(_INVISIBLE)).casefold().strip(":*#")
+    name = re.sub(r"[\s_]", "", tidy(cell)).casefold().strip(":*#")
     return _OTHER_HEADINGS.get(name, name)
 
 

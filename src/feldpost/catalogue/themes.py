@@ -4,27 +4,21 @@ import unicodedata
 from functools import lru_cache
 from pathlib import Path
 
-from feldpost.catalogue.sheets import read_sheet
+from feldpost.catalogue.sheets import read_sheet, tidy
 from feldpost.errors import FeldpostError
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u200e\u200f\u00ad"))
 _AUTOCORRECTED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
-
-
-def tidy_theme(name: str) -> str:
-    """The name as spelled, without stray spaces and invisible characters."""
-    return " ".join(unicodedata.normalize("NFC", name.translate(_INVISIBLE)).split())
 
 
 @lru_cache(maxsize=4096)
 def theme_key(name: str) -> str:
     """Equal for names of one theme: case, spaces, Unicode form and the style of quotes do not count."""
-    return unicodedata.normalize("NFC", tidy_theme(name).casefold()).translate(_AUTOCORRECTED)
+    return unicodedata.normalize("NFC", tidy(name).casefold()).translate(_AUTOCORRECTED)
 
 
 def split_themes(cell: str) -> list[str]:
     """The themes in one cell, which has `;` or a line break between them."""
-    return [name for part in cell.replace("\n", ";").split(";") if (name := tidy_theme(part))]
+    return [name for part in cell.replace("\n", ";").split(";") if (name := tidy(part))]
 
 
 def read_themes(path: Path) -> dict[str, str]:
@@ -35,7 +29,7 @@ def read_themes(path: Path) -> dict[str, str]:
     spellings: dict[str, str] = {}
     themes: dict[str, str] = {}
     for row in rows:
-        description = " ".join(unicodedata.normalize("NFC", row["description"]).split())
+        description = tidy(row["description"])
         names = split_themes(row["theme"])
         if description and not names:
             raise FeldpostError(f"{path}, {row.place}: the description {description!r} has no theme.")

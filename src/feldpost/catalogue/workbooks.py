@@ -11,7 +11,6 @@ from typing import Any
 
 from openpyxl import load_workbook
 from openpyxl.utils import range_boundaries
-from openpyxl.utils.escape import unescape
 
 from feldpost.errors import FeldpostError
 
@@ -19,7 +18,7 @@ MAX_UNPACKED_BYTES = 300_000_000
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s[^>]*?ref="([A-Z]+\d+:[A-Z]+\d+)"')
 # A formula whose result is empty text is saved with t="str"; one never calculated has no type and no value.
 _UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
-UNCALCULATED = "#UNCALCULATED!"
+_ESCAPED = re.compile("_x(000[9AD]|005F)_")
 
 
 def read_workbook(path: Path, content: bytes) -> dict[str, list[tuple[int, list[str]]]]:
@@ -62,7 +61,7 @@ def _grid(sheet: Any) -> list[tuple[int, list[str]]]:
         xml = source.read()
     for place in _UNCALCULATED.findall(xml):
         column, number, _, _ = range_boundaries(place.decode())
-        _put(rows.setdefault(number, []), column, UNCALCULATED)
+        _put(rows.setdefault(number, []), column, "#UNCALCULATED!")
     for place in _MERGED.findall(xml):
         column, top, _, bottom = range_boundaries(place.decode())
         if text := "".join(rows.get(top, [])[column - 1 : column]):
@@ -81,7 +80,7 @@ def _text(cell: Any) -> str:
         case None:
             return ""
         case str(text):
-            return unescape(text).strip()
+            return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), text).strip()
         case bool(value):
             return str(value).upper()
         case int(value) | float(value) if float(value).is_integer():

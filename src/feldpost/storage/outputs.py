@@ -39,6 +39,7 @@ class Outputs:
         self._lock = threading.Lock()
         self._digests: defaultdict[str, set[str]] = defaultdict(set)
         self._earlier: set[str] = set()
+        self._now: set[str] = set()
         self._written: dict[str, Path] = {}
         if any(place.is_file() for place in (folder, *folder.parents)):
             raise UsageError(f"{folder} cannot be a folder: a file is in the way. Choose another --out.")
@@ -48,11 +49,14 @@ class Outputs:
                     case [str(name), str(digest)] if _stays_inside(name):
                         self._earlier.add(name)
                         self._digests[_folded(name)].add(digest)
-        self._now: set[str] = set()
 
     def check(self, name: str) -> None:
         """Refuse now what `write` would refuse later."""
         self._require_ours(name, self._digest_on_disk(name))
+
+    def is_ours(self, name: str) -> bool:
+        """Whether the file exists just as feldpost wrote it."""
+        return self._digest_on_disk(name) in self._digests.get(_folded(name), ())
 
     def write(self, name: str, content: bytes | str) -> Path:
         content = content.encode() if isinstance(content, str) else content
@@ -86,7 +90,7 @@ class Outputs:
         return removed
 
     def _is_stale(self, name: str) -> bool:
-        if self._digest_on_disk(name) not in self._digests[_folded(name)]:
+        if not self.is_ours(name):
             return False
         # On Windows and macOS, `Love/1.jpg` of the last run is `love/1.jpg` of this one.
         twin = self._written.get(_folded(name))
