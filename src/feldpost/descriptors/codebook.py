@@ -17,6 +17,13 @@ def nearest_words(descriptors: np.ndarray, words: np.ndarray) -> np.ndarray:
     return nearest
 
 
+def count_words(descriptors: np.ndarray, zeros: int, words: np.ndarray) -> np.ndarray:
+    """How often each word is the nearest, among the descriptors and `zeros` more that are all zero."""
+    counts = np.bincount(nearest_words(descriptors, words), minlength=len(words))
+    counts[np.einsum("ij,ij->i", words, words).argmin()] += zeros
+    return counts
+
+
 def learn_words(descriptors: np.ndarray, count: int, seed: int) -> np.ndarray:
     """`count` words by Lloyd's algorithm, started from distinct descriptors as far as there are any."""
     _, distinct = np.unique(descriptors.view(f"V{descriptors[0].nbytes}"), return_index=True)

@@ -40,12 +40,17 @@ def pool_gradients(grey: np.ndarray, bin_size: int, tops: np.ndarray) -> np.ndar
     return pooled
 
 
-def descriptors_at(pooled: np.ndarray, bin_size: int, tops: np.ndarray, lefts: np.ndarray) -> np.ndarray:
-    """The unit descriptors whose first bins lie at (tops[i], lefts[i]): (n, 128), zero where all is flat."""
-    descriptors = np.empty((len(tops), LENGTH), np.float32)
+def descriptors_at(
+    pooled: np.ndarray, bin_size: int, tops: np.ndarray, lefts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The unit descriptors whose first bins lie at (tops[i], lefts[i]), and which of those places are flat.
+
+    A flat place's descriptor is all zero and is left out, which spares its search for a word.
+    """
+    descriptors, flat = np.empty((len(tops), LENGTH), np.float32), np.empty(len(tops), bool)
     least_mass = _LEAST_CONTRAST * ((BINS - 1) * bin_size + 1) ** 2
-    _pick(pooled, bin_size, tops, lefts, _window(bin_size), least_mass, descriptors)
-    return descriptors
+    count = _pick(pooled, bin_size, tops, lefts, _window(bin_size), least_mass, descriptors, flat)
+    return descriptors[:count], flat
 
 
 @cache
@@ -141,9 +146,11 @@ def _pick(
     window: np.ndarray,
     least_mass: float,
     descriptors: np.ndarray,
-) -> None:
+    flat: np.ndarray,
+) -> int:
     source, width = pooled.reshape(-1), pooled.shape[1]
     raw = np.empty(LENGTH, np.float32)
+    count = 0
     for n in range(len(tops)):
         for row in range(BINS):
             for column in range(BINS):
@@ -155,11 +162,16 @@ def _pick(
             raw[i] *= window[i]
             mass += raw[i]
             energy += raw[i] * raw[i]
+        flat[n] = mass < least_mass
+        if flat[n]:
+            continue
         # Capping at 0.2 of the length spares the first of the two normalisations.
         cap, energy = _CAP * np.sqrt(energy), np.float32(0)
         for i in range(LENGTH):
             raw[i] = min(raw[i], cap)
             energy += raw[i] * raw[i]
-        scale = np.float32(1) / np.sqrt(energy) if mass >= least_mass else np.float32(0)
+        scale = np.float32(1) / np.sqrt(energy)
         for i in range(LENGTH):
-            descriptors[n, i] = raw[i] * scale
+            descriptors[count, i] = raw[i] * scale
+        count += 1
+    return count

@@ -12,23 +12,22 @@ import cv2
 import numpy as np
 from annotated_types import Ge, Le, MinLen
 
-from feldpost.descriptors.codebook import learn_words, nearest_words
+from feldpost.descriptors.codebook import count_words, learn_words
 from feldpost.descriptors.dense_sift import BINS, LENGTH, descriptors_at, grid_starts, pool_gradients
 from feldpost.errors import UsageError
 from feldpost.features.base import Feature
-from feldpost.features.fitting import remember_fit
 from feldpost.scans.card import Card, Pixels
 from feldpost.storage.fingerprints import code_version, fingerprint
 from feldpost.workers import map_in_order
 
 QUARTERS = 4
-_BLOCK = 1024
+_BLOCK = 1024  # descriptors held at once
 
 
 class Sift(Feature):
     """The square root of each word's frequency. `words_` holds an equal share of words for each quarter."""
 
-    cost = 50.0
+    cost = 45.0
 
     def __init__(
         self,
@@ -49,7 +48,10 @@ class Sift(Feature):
                 f"sift: codebook_size {self.codebook_size} is more than the {sampled} descriptors sampled "
                 f"from {len(cards)} card(s). Lower codebook_size, raise samples_per_card or add cards."
             )
-        self.words_ = remember_fit(self, cards, lambda: self._learn_words(cards))
+        key = fingerprint(
+            [(card.key, card.turn) for card in cards], self.get_params(), code_version(__name__)
+        )
+        self.words_ = cards[0].cache.remember(f"words/{key}", lambda: self._learn_words(cards))
         return self
 
     def describe(self, card: Card) -> np.ndarray:
@@ -57,11 +59,10 @@ class Sift(Feature):
         counts = [np.zeros(len(share)) for share in words]
         for pooled, bin_size, quarter, tops, lefts in self._grids(card.pixels):
             for start in range(0, len(tops), _BLOCK):
-                block = slice(start, start + _BLOCK)
-                nearest = nearest_words(
-                    descriptors_at(pooled, bin_size, tops[block], lefts[block]), words[quarter]
+                descriptors, flat = descriptors_at(
+                    pooled, bin_size, tops[start:][:_BLOCK], lefts[start:][:_BLOCK]
                 )
-                counts[quarter] += np.bincount(nearest, minlength=len(words[quarter]))
+                counts[quarter] += count_words(descriptors, flat.sum(), words[quarter])
         histogram = np.concatenate(counts)
         return np.sqrt(histogram / histogram.sum())
 
@@ -90,7 +91,8 @@ class Sift(Feature):
         drawn: list[list[np.ndarray]] = [[] for _ in range(QUARTERS)]
         for pooled, bin_size, quarter, tops, lefts in self._grids(pixels):
             chosen = random.choice(len(tops), each, replace=each > len(tops))
-            drawn[quarter].append(descriptors_at(pooled, bin_size, tops[chosen], lefts[chosen]))
+            descriptors, flat = descriptors_at(pooled, bin_size, tops[chosen], lefts[chosen])
+            drawn[quarter].append(np.pad(descriptors, ((0, flat.sum()), (0, 0))))
         return np.rint(255 * np.reshape(drawn, (QUARTERS, -1, LENGTH))).astype(np.uint8)
 
     def _grids(self, pixels: Pixels) -> Iterator[tuple[np.ndarray, int, int, np.ndarray, np.ndarray]]:
