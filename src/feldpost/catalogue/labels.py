@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -16,6 +16,7 @@ from feldpost.errors import FeldpostError
 
 _ROWS_WITH_NEAR_MATCHES = 1000
 _THEMES_CHECKED_FOR_SLIPS = 300
+_SCANS_THAT_SHOW_NUMBERING = 10
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
 
 
@@ -56,6 +57,14 @@ class LabelSheet:
             rows=own.rows + shared.rows,
         )
 
+    def unplaced(self, cards_on_scans: Mapping[str, int]) -> list[str]:
+        """Problems that show only once the scans are cut: rows about a card that its scan does not hold."""
+        return [
+            f"row {_some(label.rows)}: there is no card {label.card} on {label.file!r}, which holds {found}."
+            for label in self.labels
+            if label.card and (found := cards_on_scans.get(label.file, label.card)) < label.card
+        ]
+
 
 def read_labels(path: Path, files: Sequence[str], known_themes: Iterable[str] = ()) -> LabelSheet:
     """Match a sheet's rows to `files`, the scans' names relative to their folder."""
@@ -63,6 +72,11 @@ def read_labels(path: Path, files: Sequence[str], known_themes: Iterable[str] = 
     problems = list(_remarks_on_sheet(rows))
     # feldpost's own `cards.csv` also lists the files that are no pictures.
     rows = [row for row in rows if row["theme"] or row["status"] != "skipped"]
+    if _card_is_a_running_number(rows):
+        problems.append(
+            "The `card` column differs in every row, so it is no place on a scan and is not read."
+        )
+        rows = [replace(row, cells=row.cells | {"card": ""}) for row in rows]
     matched = _match(rows, files, problems)
     if rows and not matched:
         raise FeldpostError(
@@ -87,6 +101,13 @@ def labels_from_folders(files: Sequence[str], known_themes: Iterable[str] = ()) 
 
 def _is_suggestion(row: Row) -> bool:
     return row["source"].casefold() == "model"
+
+
+def _card_is_a_running_number(rows: list[Row]) -> bool:
+    """Archives number their cards too, but places on a scan repeat from one scan to the next."""
+    cards = {(row["file"], row["card"]) for row in rows if row["card"]}
+    one_to_one = len({card for _, card in cards}) == len({file for file, _ in cards}) == len(cards)
+    return one_to_one and len(cards) >= _SCANS_THAT_SHOW_NUMBERING
 
 
 def _remarks_on_sheet(rows: list[Row]) -> Iterator[str]:
@@ -135,9 +156,9 @@ def _label(row: Row, file: str, problems: list[str]) -> Label | None:
         )
         return None
     cells = {name: row[name] for name in ("theme", "id", "batch", "turn")}
-    if _is_suggestion(row):
-        # In `cards.csv`, which has corners, the turn is the model's too. In an exported workbook it is not.
-        cells |= {"theme": "", "turn": "" if "corners" in row.cells else cells["turn"]}
+    cells["theme"] = "" if _is_suggestion(row) else cells["theme"]
+    if "corners" in row.cells and not cells["theme"]:
+        return None  # a row of `cards.csv` that no person has checked: its turn is the model's too
     for name in [name for name, text in cells.items() if _SPREADSHEET_ERROR.fullmatch(text)]:
         problems.append(f"{row.place}: {name} is a formula with no result ({cells[name]}) and is left out.")
         cells[name] = ""
@@ -145,7 +166,7 @@ def _label(row: Row, file: str, problems: list[str]) -> Label | None:
     turn = degrees % 360 if degrees is not None and degrees % 90 == 0 else None
     if cells["turn"] and turn is None:
         problems.append(f"{row.place}: turn {cells['turn']!r} is not 0, 90, 180 or 270 and is left out.")
-    themes = tuple(split_themes(cells["theme"]))
+    themes = tuple(split_themes(f"{cells['theme']};{row['other_themes']}")) if cells["theme"] else ()
     return Label(file, themes, card, cells["id"], cells["batch"], turn, (row.number,))
 
 

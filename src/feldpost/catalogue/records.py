@@ -62,7 +62,7 @@ def build_records(
         elif said.themes is not None:
             record = replace(record, themes=said.themes, source=said.source, confidence=said.confidence)
             record.model, record.date = said.model, said.date[:10] if said.source == "review" else today
-        elif include_suggested and card.theme:
+        elif include_suggested and card.theme and card.source not in ("sheet", "review"):
             themes = tuple(dict.fromkeys(map(decisions.current_name, (card.theme, *card.other_themes))))
             record = replace(record, themes=themes, source="model", confidence=card.confidence)
             record.model, record.date = model, today

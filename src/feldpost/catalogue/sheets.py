@@ -20,7 +20,7 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
 _INVISIBLE = re.compile(
-    r"[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffe\uffff]"
+    r"[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 _OTHER_HEADINGS = {"filename": "file", "files": "file", "themes": "theme"}
 # An Excel set to semicolons or tabs starts a new cell after each, whatever the quotes say.

@@ -68,10 +68,6 @@ class Packet:
         self._earlier = self._take_out_ours()
 
     @property
-    def had_themes(self) -> bool:
-        return bool(self._earlier)
-
-    @property
     def changed(self) -> bool:
         return self._state() != self._as_read
 
@@ -88,6 +84,9 @@ class Packet:
             elif _values(own[tag]) != _values(element):
                 differing.append(etree.QName(tag).localname)
         return differing
+
+    def keep_dates_of(self, other: "Packet") -> None:
+        self._earlier = other._earlier + self._earlier
 
     def set_themes(self, records: Iterable[Record]) -> None:
         # Immich shows only one of the fields, so each gets every keyword.

@@ -59,6 +59,8 @@ def _sidecar(outputs: Outputs, name: str, cards: list[Record]) -> _Outcome:
     if not in_place and (not exists or outputs.is_ours(name)):
         # A copy that nobody has touched is made afresh, so it follows the sidecar beside the scan.
         packet = _read(beside or target)
+        if beside:
+            packet.keep_dates_of(_read(target))
         packet.set_themes(cards)
         content = packet.to_bytes()
         changed = not exists or content != target.read_bytes()
