@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from sklearn.base import clone
@@ -11,9 +12,12 @@ from feldpost.errors import UsageError
 from feldpost.experiments.gabor_pairs import PHASES, Contest, rates_chart
 from feldpost.experiments.splits import Split, paper_splits
 from feldpost.experiments.table import Table, percent
+from feldpost.models.calibrated import CalibratedClassifier
 from feldpost.models.committee import RbfCommittee
 from feldpost.models.incremental import IncrementalRbf, supported_centers
 from feldpost.models.rbf import REJECTED, RbfNetwork
+
+Classifier = TypeVar("Classifier", bound=CalibratedClassifier)
 
 REPEATS = 3
 FEW, MORE, MANY = 20, 40, 200
@@ -101,7 +105,7 @@ class _Study:
     def centers(self, wanted: int) -> int:
         return supported_centers(wanted, len(self.splits[0].train))
 
-    def fitted(self, classifier: RbfNetwork | IncrementalRbf | RbfCommittee) -> list:
+    def fitted(self, classifier: Classifier) -> list[Classifier]:
         """One copy per repeat, fitted to its training cards."""
         return [
             clone(classifier)
@@ -111,7 +115,7 @@ class _Study:
         ]
 
     def confusions(self, answers: Sequence[np.ndarray], *, training: bool = False) -> np.ndarray:
-        """(repeats, themes, themes + 1) shares of each theme's cards, given each repeat's answer to all cards."""
+        """(repeats, themes, themes + 1) shares of each theme's cards, from each repeat's answers."""
         counts = np.zeros((len(self.splits), len(self.names), len(self.names) + 1))
         for count, answer, split in zip(counts, answers, self.splits, strict=True):
             cards = split.train if training else split.test
@@ -119,7 +123,7 @@ class _Study:
             np.add.at(count, (self.themes[cards], columns), 1)
         return counts / counts.sum(axis=2, keepdims=True)
 
-    def best_output(self, classifiers: Sequence[RbfNetwork | IncrementalRbf | RbfCommittee]) -> str:
+    def best_output(self, classifiers: Sequence[CalibratedClassifier]) -> str:
         return _class_average(self.confusions([each.predict(self.signatures) for each in classifiers]))
 
 
@@ -225,8 +229,8 @@ def _future_work_table(study: _Study) -> Table:
         for step, classifier in steps.items()
     ]
     note = (
-        f"Class average by best output, with no rejection; mean and deviation of {REPEATS} repeats. Centres are "
-        "per network; the paper's per-theme networks get at most one per two of their training cards."
+        f"Class average by best output, with no rejection; mean and deviation of {REPEATS} repeats. "
+        "Centres are per network; the paper's per-theme networks get at most one per two training cards."
         + _scaled_down(MANY, counts[-1])
     )
     columns = ["Classifier", *(f"{count} centres" for count in counts)]

@@ -8,13 +8,22 @@ from annotated_types import Ge, Le
 
 from feldpost.descriptors.gabor import burt_pyramid, gabor_energies
 from feldpost.features.base import Feature
-from feldpost.scans.card import Card
+from feldpost.scans.card import Card, Pixels
 
-SIZE = (256, 128)
+_LONG_SIDE, _SHORT_SIDE = 256, 128
+_FAINTEST_RESPONSE = 0.05
+"""In grey levels, about that of 8-bit rounding; it keeps the log of a blank card finite."""
 
 
 class Gabor(Feature):
-    cost = 2.0
+    """5 frequencies, highest first, of 4 orientations each.
+
+    The paper gives none of these settings. `frequency` (cycles per pixel of each pyramid level) and
+    `bandwidth` (octaves) shape the filters. `energy` is what is averaged; squares let a few strong edges
+    decide. Cards are reduced to 256x128, and portrait ones to 128x256 unless `portrait` is "squashed".
+    """
+
+    cost = 3.0
 
     def __init__(
         self,
@@ -22,14 +31,22 @@ class Gabor(Feature):
         bandwidth: Annotated[float, Ge(0.5), Le(2)] = 1.0,
         energy: Literal["magnitude", "squared"] = "magnitude",
         log: bool = True,
+        portrait: Literal["tall", "squashed"] = "tall",
     ) -> None:
         self.frequency = frequency
         self.bandwidth = bandwidth
         self.energy = energy
         self.log = log
+        self.portrait = portrait
 
     def describe(self, card: Card) -> np.ndarray:
-        grey = cv2.resize(cv2.cvtColor(card.pixels, cv2.COLOR_RGB2GRAY), SIZE, interpolation=cv2.INTER_AREA)
         power = 2 if self.energy == "squared" else 1
-        energies = gabor_energies(burt_pyramid(grey), self.frequency, self.bandwidth, power).ravel()
-        return np.log(energies + 0.05**power) if self.log else energies
+        pyramid = burt_pyramid(self.reduced(card.pixels))
+        energies = gabor_energies(pyramid, self.frequency, self.bandwidth, power).ravel()
+        return np.log(energies + _FAINTEST_RESPONSE**power) if self.log else energies
+
+    def reduced(self, pixels: Pixels) -> np.ndarray:
+        """The grey picture at the foot of the pyramid. Averaging by area is the blur before reduction."""
+        tall = self.portrait == "tall" and pixels.shape[0] > pixels.shape[1]
+        size = (_SHORT_SIDE, _LONG_SIDE) if tall else (_LONG_SIDE, _SHORT_SIDE)
+        return cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)

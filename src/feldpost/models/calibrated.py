@@ -9,13 +9,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from feldpost.models.ridge import balanced_weights
+from feldpost.models.standardise import Standardiser
 
 _FLOATS = [np.float64, np.float32]
 _SHARPNESS_RANGE = (1e-3, 100.0)
 
 
 class CalibratedClassifier(ClassifierMixin, BaseEstimator):
-    """Subclasses give one least-squares output per class, trained toward 1 for it and 0 for the rest.
+    """Subclasses give one output per class, of the order of 1 for rows of that class and 0 for the rest.
 
     Probabilities are a softmax of the outputs, as sharp as their leave-one-out values bear out, and all
     classes count as equally likely beforehand.
@@ -37,13 +38,8 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):
         rows, labels = validate_data(self, X, y, dtype=_FLOATS)
         check_classification_targets(labels)
         self.classes_, classes = np.unique(labels, return_inverse=True)
-        self.mean_ = rows.mean(axis=0, dtype=float).astype(rows.dtype)
-        rows = rows - self.mean_
-        deviation = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
-        varies = deviation > 1e-6 * np.abs(self.mean_)
-        self.gain_ = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
-        rows *= self.gain_
-        left_out = self._learn(rows, classes)
+        self.standardiser_ = Standardiser().fit(rows)
+        left_out = self._learn(self.standardiser_.transform(rows), classes)
         self.sharpness_ = fit_sharpness(left_out, classes)
         return left_out
 
@@ -51,7 +47,7 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):
         """(rows, classes), before calibration."""
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=_FLOATS, reset=False)
-        return self._outputs((rows.astype(float) - self.mean_) * self.gain_)
+        return self._outputs(self.standardiser_.transform(rows.astype(float)))
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         return _softmax(self.outputs(X) * self.sharpness_)

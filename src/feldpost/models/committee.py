@@ -9,10 +9,12 @@ from annotated_types import Ge, Gt, Le
 from feldpost.errors import UsageError
 from feldpost.models.calibrated import CalibratedClassifier
 from feldpost.models.rbf_centers import Placement, center_count, gaussian_units, place_centers, unit_variance
-from feldpost.models.rbf_metric import MOST_WHITENED_COLUMNS, choose_subsets, class_covariance, whitening
+from feldpost.models.rbf_metric import check_grid, choose_subsets, whitening
 from feldpost.models.ridge import balanced_weights, fit_ridge
+from feldpost.models.scatter import class_covariance
+from feldpost.models.standardise import MOST_NARROW_COLUMNS
 
-PENALTIES = (0.03, 0.3, 3.0)
+_PENALTIES = (0.03, 0.3, 3.0)
 
 
 class RbfCommittee(CalibratedClassifier):
@@ -31,8 +33,8 @@ class RbfCommittee(CalibratedClassifier):
         self,
         centers: Annotated[int, Ge(1)] | None = 20,
         placement: Placement = "kmeans",
-        width: Annotated[float, Gt(0)] = 0.7,
-        shrinkage: Annotated[float, Gt(0), Le(1)] = 0.1,
+        width: Annotated[float, Gt(0)] = 1.0,
+        shrinkage: Annotated[float, Gt(0), Le(1)] = 0.05,
         grid: tuple[int, int] | None = None,
         random_state: int = 0,
     ) -> None:
@@ -47,11 +49,13 @@ class RbfCommittee(CalibratedClassifier):
         count = center_count(self.centers, len(rows), usual=20)
         if not 0 < self.shrinkage <= 1:
             raise UsageError(f"RBF shrinkage must be above 0 and at most 1, not {self.shrinkage!r}.")
+        if self.grid is not None:
+            check_grid(self.grid, rows.shape[1])
         generator = np.random.default_rng(self.random_state)
-        narrow = rows.shape[1] <= MOST_WHITENED_COLUMNS
+        narrow = rows.shape[1] <= MOST_NARROW_COLUMNS
         self.covariance_ = class_covariance(rows, classes, self.shrinkage) if narrow else None
         self._place_centers(rows, classes, count, generator)
-        if self.grid is None:
+        if self.grid is None or self.covariance_ is None:
             self.subsets_ = np.ones((len(self.classes_), rows.shape[1]), bool)
         else:
             self.subsets_ = choose_subsets(rows, classes, self.covariance_, self.grid, generator)
@@ -84,7 +88,7 @@ class RbfCommittee(CalibratedClassifier):
         left_out = np.zeros((len(rows), len(self.classes_)))
         for index, activations in self._activations(rows):
             own = classes == index
-            layer = fit_ridge(activations, own[:, None].astype(float), _weights(classes, own), PENALTIES)
+            layer = fit_ridge(activations, own[:, None].astype(float), _weights(classes, own), _PENALTIES)
             self.coefficients_[index], self.intercepts_[index] = layer.coefficients[:, 0], layer.intercepts[0]
             left_out[:, index] = layer.left_out[:, 0]
         return left_out
@@ -113,9 +117,6 @@ class RbfCommittee(CalibratedClassifier):
         return rows if self.covariance_ is None else rows @ whitening(self.covariance_, subset)
 
 
-POW = 0.5
-
-
 def _weights(classes: np.ndarray, own: np.ndarray) -> np.ndarray:
     """All classes weigh the same, then a network's own class is raised halfway (in log) to all the rest."""
-    return balanced_weights(classes) * np.where(own, max(classes.max(), 1) ** POW, 1)
+    return balanced_weights(classes) * np.where(own, max(classes.max(), 1) ** 0.5, 1)

@@ -50,12 +50,15 @@ class RbfNetwork(CalibratedClassifier):
 
     def _learn(self, rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
         count = center_count(self.centers, len(rows), usual=20)
-        self.centers_, _ = place_centers(
-            rows, count, self.placement, np.random.default_rng(self.random_state)
-        )
+        generator = np.random.default_rng(self.random_state)
+        self.centers_, shares = place_centers(rows, count, self.placement, generator)
         self.variance_ = unit_variance(rows, classes, self.width)
         targets = np.eye(len(self.classes_))[classes]
-        layer = fit_ridge(self._activations(rows), targets, balanced_weights(classes), _PSEUDO_INVERSE)
+        # Without the row that it sits on, nothing would hold a unit's weight, so the two leave together.
+        units, seats = np.nonzero(shares == 1)
+        layer = fit_ridge(
+            self._activations(rows), targets, balanced_weights(classes), _PSEUDO_INVERSE, (seats, units)
+        )
         self.coefficients_, self.intercepts_ = layer.coefficients, layer.intercepts
         return layer.left_out
 

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from feldpost.errors import UsageError
+from feldpost.models.scatter import class_deviations
 
 Placement = Literal["random", "kmeans"]
 
@@ -53,12 +54,6 @@ def squared_distances(rows: np.ndarray, centers: np.ndarray) -> np.ndarray:
     distances += np.einsum("ij,ij->i", rows, rows)[:, None]
     distances += np.einsum("ij,ij->i", centers, centers)
     return np.maximum(distances, 0, out=distances)
-
-
-def class_deviations(rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Each row less the mean of its class."""
-    members = (classes == np.arange(classes.max() + 1)[:, None]).astype(rows.dtype)
-    return rows - (members @ rows / members.sum(axis=1, keepdims=True))[classes]
 
 
 def unit_variance(rows: np.ndarray, classes: np.ndarray, width: float = 1.0) -> float:

@@ -3,26 +3,13 @@
 import numpy as np
 
 from feldpost.errors import UsageError
-from feldpost.models.rbf_centers import class_deviations, gaussian_units, unit_variance
+from feldpost.models.rbf_centers import gaussian_units, unit_variance
 from feldpost.models.ridge import balanced_weights, fit_ridge
-
-MOST_WHITENED_COLUMNS = 64
-"""Beyond this, a few hundred cards cannot give a covariance, and distance is Euclidean."""
+from feldpost.models.standardise import MOST_NARROW_COLUMNS
 
 _SCOUT_CENTERS = 40
 _SCOUT_PENALTY = [0.3]
-
-
-def class_covariance(rows: np.ndarray, classes: np.ndarray, shrinkage: float) -> np.ndarray:
-    """The covariance within classes at mean variance 1, moved toward the identity.
-
-    The identity gets the share `shrinkage`, and more when rows are few for the columns.
-    """
-    deviations = class_deviations(rows.astype(float), classes)
-    columns, freedom = rows.shape[1], len(rows) - (classes.max() + 1)
-    scatter = deviations.T @ deviations
-    share = max(shrinkage, columns / (columns + freedom))
-    return (1 - share) * scatter / (np.trace(scatter) / columns or 1) + share * np.eye(columns)
+_STANDARD_ERRORS = 3
 
 
 def whitening(covariance: np.ndarray, subset: np.ndarray) -> np.ndarray:
@@ -42,9 +29,10 @@ def choose_subsets(
     """(classes, columns), true where a class keeps a column.
 
     A small network is fitted without each frequency and each orientation in turn. A class drops those
-    without which its leave-one-out error falls by more than a standard error.
+    without which its leave-one-out error falls by more than three standard errors: a laxer test
+    drops columns by chance, and loses accuracy.
     """
-    frequency_of, orientation_of = _grid_lines(grid, rows.shape[1])
+    frequency_of, orientation_of = np.divmod(np.arange(rows.shape[1]), grid[1])
     drawn = generator.permutation(len(rows))[:_SCOUT_CENTERS]
     targets, weights = np.eye(classes.max() + 1)[classes], balanced_weights(classes)
 
@@ -57,18 +45,16 @@ def choose_subsets(
     with_all = errors(subsets[0])
     for line_of in frequency_of, orientation_of:
         gains = np.array([with_all - errors(line_of != line) for line in np.unique(line_of)])
-        margins = gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(len(rows))
+        margins = gains.mean(axis=1) - _STANDARD_ERRORS * gains.std(axis=1) / np.sqrt(len(rows))
         kept = (margins <= 0) | (margins == margins.min(axis=0))
         subsets &= kept[line_of].T
     return subsets
 
 
-def _grid_lines(grid: tuple[int, int], columns: int) -> tuple[np.ndarray, np.ndarray]:
-    """The frequency and the orientation of each column."""
+def check_grid(grid: tuple[int, int], columns: int) -> None:
     frequencies, orientations = grid
-    if min(grid) < 1 or frequencies * orientations != columns or columns > MOST_WHITENED_COLUMNS:
+    if min(grid) < 1 or frequencies * orientations != columns or columns > MOST_NARROW_COLUMNS:
         raise UsageError(
             f"RBF grid={tuple(grid)} does not suit a feature of {columns} columns: frequencies times "
-            f"orientations must be that number, and at most {MOST_WHITENED_COLUMNS}. Correct it or leave it out."
+            f"orientations must be that number, and at most {MOST_NARROW_COLUMNS}. Correct or remove it."
         )
-    return np.divmod(np.arange(columns), orientations)

@@ -21,32 +21,45 @@ def balanced_weights(classes: np.ndarray) -> np.ndarray:
 
 
 def fit_ridge(
-    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, penalties: Sequence[float]
+    rows: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    penalties: Sequence[float],
+    ties: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Ridge:
     """Fit with the penalty of least leave-one-out error. The intercept is free.
 
     Penalties are shares of the rows' total variance. A row's leave-one-out residual is its residual
-    over 1 - leverage, and one eigendecomposition gives both for every penalty.
+    over 1 - leverage, and one eigendecomposition gives both for every penalty. `ties` pairs rows with
+    columns that were made from them and so are left out with them; it needs no more columns than rows.
     """
     shares, roots = weights / weights.sum(), np.sqrt(weights)[:, None]
     row_mean, target_mean = shares.astype(rows.dtype) @ rows, shares @ targets
     design, goal = rows - row_mean, (targets - target_mean) * roots
     design *= roots.astype(rows.dtype)
     variances, components, axes = _principal_components(design)
-    total = variances.sum() / weights.sum() or 1.0
     overlap, squares = components.T @ goal, components**2
+
+    def left_out_residuals(gain: np.ndarray) -> np.ndarray:
+        solution = gain[:, None] * overlap
+        residuals, slack = goal - components @ solution, 1 - shares - squares @ gain
+        if ties is not None:  # Deleting a column is a rank-one change of the inverse Gram matrix.
+            tied, loadings = ties[0], axes[ties[1]]
+            pull, inverse_diagonal = (components[tied] * loadings) @ gain, loadings**2 @ gain
+            residuals[tied] += (pull / inverse_diagonal)[:, None] * (loadings @ solution)
+            slack[tied] += pull**2 / inverse_diagonal
+        return residuals / np.maximum(slack, 1e-12)[:, None]
+
+    total = variances.sum() / weights.sum() or 1.0
     gains = [1 / (variances + penalty * total) for penalty in penalties]
-    residuals = [
-        (goal - components @ (gain[:, None] * overlap))
-        / np.maximum(1 - shares - squares @ gain, 1e-12)[:, None]
-        for gain in gains
-    ]
-    best = int(np.argmin([np.square(residual).sum() for residual in residuals]))
+    gain, residuals = min(
+        ((g, left_out_residuals(g)) for g in gains), key=lambda fit: np.square(fit[1]).sum()
+    )
     if rows.shape[1] > len(rows):
-        coefficients = design.T @ (axes @ (gains[best][:, None] * (axes.T @ goal))).astype(rows.dtype)
+        coefficients = design.T @ (axes @ (gain[:, None] * (axes.T @ goal))).astype(rows.dtype)
     else:
-        coefficients = axes @ (gains[best][:, None] * overlap)
-    return Ridge(coefficients, target_mean - row_mean @ coefficients, targets - residuals[best] / roots)
+        coefficients = axes @ (gain[:, None] * overlap)
+    return Ridge(coefficients, target_mean - row_mean @ coefficients, targets - residuals / roots)
 
 
 def _principal_components(design: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
