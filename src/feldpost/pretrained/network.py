@@ -36,7 +36,7 @@ class Look:
     embedding: np.ndarray
     """(768,), of length 1."""
     layout: np.ndarray
-    """(3072,): the mean token of each quadrant, three quarters of the way up the tower."""
+    """(3072,): how the tokens of the middle layers vary down and across the picture."""
 
 
 class Network(BaseEstimator):

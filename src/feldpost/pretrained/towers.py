@@ -15,7 +15,7 @@ from feldpost.pretrained.graph import Affine, Graph, Int8Graph
 from feldpost.pretrained.weights import TOKENIZER, WEIGHTS
 
 _HEAD_WIDTH = 64
-_LAYOUT_DEPTH = 0.75
+_LAYOUT_DEPTHS = (8 / 12, 10 / 12)
 """How far up the image tower the tokens best tell which way up a picture is."""
 
 
@@ -101,10 +101,11 @@ def _text_tower(encoder: _Encoder) -> None:
 
 def _image_tower(encoder: _Encoder) -> None:
     graph = encoder.graph
-    middle = round(_LAYOUT_DEPTH * encoder.depth)
-    tokens = encoder.run(_patch_tokens(encoder), range(middle))
-    graph.output("layout", _quadrant_means(encoder, encoder.normalise(tokens)))
-    tokens = encoder.run(tokens, range(middle, encoder.depth))
+    lower, upper = (round(share * encoder.depth) for share in _LAYOUT_DEPTHS)
+    low = encoder.run(_patch_tokens(encoder), range(lower))
+    high = encoder.run(low, range(lower, upper))
+    graph.output("layout", _moments(encoder, graph.node("Add", *map(encoder.normalise, (low, high)))))
+    tokens = encoder.run(high, range(upper, encoder.depth))
     graph.output("embedding", _unit(graph, _pool(encoder, encoder.normalise(tokens))))
 
 
@@ -121,11 +122,13 @@ def _patch_tokens(encoder: _Encoder) -> str:
     return encoder.embed(graph.node("Cast", patches, to=TensorProto.FLOAT), Affine(weight / 127.5, bias))
 
 
-def _quadrant_means(encoder: _Encoder, tokens: str) -> str:
-    """(1, 4, width) in the publisher's basis: top left, top right, bottom left, bottom right."""
-    half = int(np.sqrt(len(encoder.positions))) // 2
-    means = np.kron(np.eye(4).reshape(4, 2, 2), np.full((half, half), 1 / half**2)).reshape(4, -1)
-    return encoder.graph.exact(encoder.graph.node("MatMul", means, tokens), encoder.back)
+def _moments(encoder: _Encoder, tokens: str) -> str:
+    """(1, 4, width) in the publisher's basis: the mean of the tokens times 1, y, x and y² - x²."""
+    across = int(np.sqrt(len(encoder.positions)))
+    y, x = np.indices((across, across)).reshape(2, -1) - (across - 1) / 2
+    patterns = np.stack([np.ones_like(y), y, x, y**2 - x**2])
+    patterns /= np.linalg.norm(patterns, axis=1, keepdims=True) * across
+    return encoder.graph.exact(encoder.graph.node("MatMul", patterns, tokens), encoder.back)
 
 
 def _pool(encoder: _Encoder, tokens: str) -> str:
