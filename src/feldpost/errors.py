@@ -19,3 +19,11 @@ class UnreadableScanError(FeldpostError):
 
 class NotAPictureError(FeldpostError):
     """A file is no picture and does not claim to be one; it becomes a `skipped` row."""
+
+
+class StageFailedError(FeldpostError):
+    """A pipeline stage stopped, and has said why itself."""
+
+    def __init__(self, what: str, exit_code: str) -> None:
+        super().__init__(f"Training stopped: {what}. Finished work is kept for the next run.")
+        self.exit_code = UsageError.exit_code if exit_code == "2" else FeldpostError.exit_code

@@ -16,12 +16,17 @@ import cv2
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+from feldpost.cluster import map_on_cluster
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Watcher = Callable[[Iterable[Any], int, str], Iterable[Any]]
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 """Passes results through, given their count and a description; the CLI draws progress bars this way."""
+
+scheduler: ContextVar[str | None] = ContextVar("scheduler", default=None)
+"""The address of the Dask scheduler that `map_cards` sends its work to."""
 
 _THREAD_NAME = "feldpost-worker"
 
@@ -42,6 +47,13 @@ def map_in_order(
     if threading.current_thread().name.startswith(_THREAD_NAME):
         return map(work, items)
     return watched(_on_threads(work, items), len(items), description)
+
+
+def map_cards(work: Callable[[Item], Result], items: Sequence[Item], description: str) -> Iterable[Result]:
+    """`map_in_order` for the work on each card, which goes to the cluster if there is one."""
+    if address := scheduler.get():
+        return watched(map_on_cluster(work, items, address), len(items), description)
+    return map_in_order(work, items, description)
 
 
 def _on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

@@ -62,6 +62,10 @@ class Decisions:
         self._forget()
         self.refresh()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy for another machine can tell what was said, and no more."""
+        return {name: getattr(self, name) for name in ("cards", "themes", "_renamed")}
+
     def record(self, changes: Sequence[Change]) -> str:
         """Keep one action on any number of cards. It is on disk when its id is returned."""
         return self._append("cards", {"changes": [_as_logged(change) for change in changes]})

@@ -28,11 +28,21 @@ def paper_splits(
     return splits
 
 
-def batch_splits(batches: Sequence[str]) -> list[Split]:
-    """Leave out each named batch in turn; cards without a batch always train."""
-    names = np.asarray(batches)
-    splits = [
-        Split(f"batch {name}", np.flatnonzero(names != name), np.flatnonzero(names == name))
-        for name in sorted(set(batches) - {""})
-    ]
+def batch_splits(batches: Sequence[str], most: int = 8) -> list[Split]:
+    """Leave out each batch in turn, or past `most` batches, each of that many groups of them.
+
+    Cards without a batch always train.
+    """
+    names = sorted(set(batches) - {""})
+    splits = []
+    for first in range(min(most, len(names))):
+        group = names[first::most]
+        left_out = np.isin(batches, group)
+        name = f"batch {group[0]}" + (f" and {len(group) - 1} more" if len(group) > 1 else "")
+        splits.append(Split(name, np.flatnonzero(~left_out), np.flatnonzero(left_out)))
     return [split for split in splits if len(split.train)]
+
+
+def all_cards(count: int) -> Split:
+    """The split of the model that is deployed: it learns from every card, so none can score it."""
+    return Split("all cards", np.arange(count), np.arange(0))

@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 Status = Literal["ok", "review", "skipped", "failed"]
+COLUMNS = (
+    *("file", "card", "status", "theme", "confidence", "turn", "corners", "side", "message"),
+    *("other_themes", "source", "page", "duplicate_group", "other_side"),
+)
 
 
 @dataclass
@@ -25,5 +29,25 @@ class Verdict:
     duplicate_group: int | None = None
     other_side: str = ""
     """The file that shows the other side of this card."""
+    source: Literal["model", "sheet", "review", ""] = ""
+    """Who gave the theme."""
     identity: str = ""
     """`<digest of the file's bytes>:<card>`: it outlasts renaming, and decisions are kept by it."""
+
+    def row(self) -> dict[str, str | int | float | None]:
+        row = {name: getattr(self, name) for name in COLUMNS}
+        return row | {
+            "corners": " ".join(map(str, self.corners)),
+            "other_themes": "; ".join(self.other_themes),
+        }
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What a person has said of a card. None means that they left it to the model."""
+
+    themes: tuple[str, ...] | None = None
+    turn: int | None = None
+    side: Literal["front", "back"] | None = None
+    crop_rejected: bool = False
+    source: Literal["sheet", "review"] = "sheet"

@@ -1,0 +1,3 @@
+from feldpost.cli.app import main
+
+main()

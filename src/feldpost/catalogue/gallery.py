@@ -1,0 +1,62 @@
+"""`index.html`: the sorted cards as thumbnails by theme, for a browser with no network."""
+
+import hashlib
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+
+from feldpost.models.verdict import Verdict
+
+_OUR_NAME = re.compile(r"[0-9a-f]{24}\.jpg")
+
+
+class Gallery:
+    """Thumbnails are named by their content, so a new run never changes one that the last page shows."""
+
+    FOLDER = "thumbnails"
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._cards: list[tuple[Verdict, str]] = []
+        self._other_files: list[Verdict] = []
+
+    def add(self, verdict: Verdict, thumbnail: bytes | None) -> None:
+        if thumbnail is None:
+            self._other_files.append(verdict)
+            return
+        name = f"{hashlib.sha256(thumbnail).hexdigest()[:24]}.jpg"
+        path = self.folder / name
+        if not path.exists() or path.stat().st_size != len(thumbnail):
+            path.write_bytes(thumbnail)
+        self._cards.append((verdict, name))
+
+    def page(self) -> str:
+        by_theme = defaultdict(list)
+        for card in sorted(
+            self._cards, key=lambda card: (card[0].status != "ok", -(card[0].confidence or 0))
+        ):
+            by_theme[card[0].theme].append(card)
+        backs = by_theme.pop("", [])
+        sections = sorted(by_theme.items(), key=lambda section: (-len(section[1]), section[0]))
+        templates = Environment(
+            loader=FileSystemLoader(Path(__file__).parent),
+            autoescape=True,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        return templates.get_template("gallery.html").render(
+            folder=self.FOLDER,
+            sections=sections + ([("Address sides", backs)] if backs else []),
+            theme_count=len(sections),
+            card_count=len(self._cards),
+            doubtful=sum(verdict.status == "review" for verdict, _ in self._cards),
+            other_files=sorted(self._other_files, key=lambda verdict: verdict.status),
+        )
+
+    def remove_unused(self) -> None:
+        used = {name for _, name in self._cards}
+        for path in self.folder.iterdir():
+            if path.name not in used and _OUR_NAME.fullmatch(path.name):
+                path.unlink()

@@ -1,0 +1,69 @@
+"""The `feldpost` command. Each command imports what it needs when it runs, which keeps `--help` quick."""
+
+import sqlite3
+import sys
+from typing import Annotated
+
+import typer
+
+from feldpost import __version__
+from feldpost.cli import models, project, sort
+from feldpost.errors import FeldpostError
+
+app = typer.Typer(
+    help="Cut scanned postcards from their backdrop, turn them upright and sort them into themes.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    sort.sort,
+    project.init,
+    project.train,
+    project.status,
+    project.tune,
+    models.ui,
+    models.serve,
+):
+    app.command()(command)
+for command in (project.stage, project.demo):
+    app.command(hidden=True)(command)
+app.add_typer(models.app, name="model")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"feldpost {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    if not {"-h", "--help"} & set(sys.argv):
+        from feldpost.cli import console
+
+        console.attach()
+
+
+def main() -> None:
+    try:
+        app(prog_name="feldpost")
+    except FeldpostError as error:
+        _stop(str(error), error.exit_code)
+    except OSError as error:
+        _stop(f"{error.filename}: {error.strerror}." if error.filename else str(error), 1)
+    except sqlite3.Error as error:
+        from feldpost.storage.cache import cache_folder
+
+        _stop(f"{error}. Check that the disk has room. The cache in {cache_folder()} is safe to delete.", 1)
+
+
+def _stop(message: str, exit_code: int) -> None:
+    typer.echo(f"Error: {message}", err=True)
+    sys.exit(exit_code)

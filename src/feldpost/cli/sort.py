@@ -1,0 +1,89 @@
+"""`feldpost sort`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from feldpost.errors import UsageError
+from feldpost.models.verdict import Verdict
+
+ModelOption = Annotated[
+    str | None,
+    typer.Option(metavar="REF", help="An exported folder or an MLflow URI. Default: the project's champion."),
+]
+_FAILURES_SHOWN = 10
+
+
+def sort(
+    paths: Annotated[list[Path], typer.Argument(help="Scans, or folders of scans.", readable=False)],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where cards.csv and index.html go.")],
+    model: ModelOption = None,
+    themes: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Sort by these themes' words, with no training.")
+    ] = None,
+    save_cards: Annotated[
+        bool, typer.Option("--save-cards", help="Also write upright crops, in one folder per theme.")
+    ] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+) -> None:
+    """Crop, turn and classify scans. Outside a project and with no themes, it uses nine WWI themes."""
+    from feldpost import workers
+    from feldpost.catalogue.pairs import USUAL_PATTERNS
+    from feldpost.catalogue.sorting import Sorting
+    from feldpost.catalogue.themes import read_themes
+    from feldpost.cli.console import say
+    from feldpost.models.words import PAPER_THEMES
+    from feldpost.pipeline.choosing import find_model, words_only
+    from feldpost.pipeline.project import Project
+
+    if model and themes:
+        raise UsageError("Give either --model or --themes: a trained model has its own themes.")
+    project = Project.around(Path.cwd())
+    sorting = Sorting(paths, out)
+    people = project.people(sorting.files) if project else None
+    if themes or not (model or project):
+        say(f"Sorting by the words of {themes or 'the nine built-in themes; --themes gives your own'}.")
+        sorter = words_only(read_themes(themes) if themes else PAPER_THEMES, project)
+        if people:
+            people.gives_themes = False
+    else:
+        located = find_model(model, project)
+        say(f"Sorting with {located.name}.")
+        sorter = located.load()
+    workers.scheduler.set(scheduler or (project.settings.scheduler if project else None))
+    patterns = project.settings.pairs if project else USUAL_PATTERNS
+    verdicts = sorting.run(sorter, people, patterns=patterns, save_cards=save_cards)
+    _summarise(verdicts, out)
+    raise typer.Exit(
+        any(verdict.status == "failed" for verdict in verdicts) or not any(v.card for v in verdicts)
+    )
+
+
+def _summarise(verdicts: Sequence[Verdict], out: Path) -> None:
+    from feldpost.cli.console import plural, say, show_table
+
+    cards = [verdict for verdict in verdicts if verdict.card]
+    statuses = Counter(verdict.status for verdict in verdicts)
+    themes = Counter(card.theme or "(address sides)" for card in cards)
+    doubtful = Counter(card.theme or "(address sides)" for card in cards if card.status == "review")
+    if cards:
+        say()
+        show_table(
+            ["Theme", "Cards", "To review"], ([name, n, doubtful[name]] for name, n in themes.most_common())
+        )
+    say()
+    failed = [verdict for verdict in verdicts if verdict.status == "failed"]
+    for verdict in failed[:_FAILURES_SHOWN]:
+        say(f"Failed: {verdict.file}: {verdict.message}")
+    say(
+        f"{plural(len(cards), 'card')}: {statuses['ok']:,} ok, {statuses['review']:,} to review. "
+        f"{plural(len(failed), 'file')} failed, {statuses['skipped']:,} skipped."
+    )
+    if not cards and not failed:
+        say("None of these files is a picture. Give the folder that holds the scans.")
+    say(f"Look at {out / 'index.html'}; the table is {out / 'cards.csv'}.")

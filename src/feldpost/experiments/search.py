@@ -1,0 +1,131 @@
+"""The Optuna search over feature subsets, classifiers, codebook sizes and RBF centre counts.
+
+Each split gets a search of its own that sees only its training cards, so its test cards can score the
+search as a whole. A trial's sampler is seeded by the trial's number and finished trials are kept in the
+cache, so a search that was killed, or that gets a larger budget, goes on as an unbroken one would.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import optuna
+
+from feldpost.experiments.splits import Split
+from feldpost.experiments.workbench import Recipe, Workbench
+from feldpost.models.member import fewest_training_cards
+from feldpost.models.parts import WITH_CENTERS, WORDS
+from feldpost.storage.cache import DiskCache
+from feldpost.storage.fingerprints import code_version, fingerprint
+from feldpost.workers import watched
+
+optuna.logging.set_verbosity(optuna.logging.WARNING)
+
+
+@dataclass(frozen=True)
+class Space:
+    configured: tuple[Recipe, ...]
+    """The members as the settings give them. The first trial is all of these."""
+    classifiers: tuple[str, ...]
+    codebook_sizes: tuple[int, ...]
+    rbf_centers: tuple[int, ...]
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Trial:
+    recipes: tuple[Recipe, ...]
+    accuracy: float
+    class_average: float
+    """Both on the split's training cards, each held out in turn."""
+
+
+class Search:
+    def __init__(self, bench: Workbench, space: Space, split: Split) -> None:
+        self.bench, self.space, self.split = bench, space, split
+        self.trials: list[Trial] = []
+        self.study = optuna.create_study(direction="maximize")
+        members = [bench.key(recipe) for recipe in space.configured]
+        others = [bench.member_of(Recipe(space.configured[0].feature, name)) for name in space.classifiers]
+        self.key = fingerprint(space, members, others, split.train, code_version(__name__))
+
+    def best_recipes(self) -> list[Recipe]:
+        """A member for each feature: the best trial's, or the configured one if that trial left it out."""
+        best = max(self.trials, key=lambda trial: trial.class_average).recipes if self.trials else ()
+        by_feature = {recipe.feature: recipe for recipe in (*self.space.configured, *best)}
+        return list(by_feature.values())
+
+    def importances(self) -> dict[str, float]:
+        if len({trial.class_average for trial in self.trials}) < 2:
+            return {}
+        return {
+            name: float(share) for name, share in optuna.importance.get_param_importances(self.study).items()
+        }
+
+    def ask(self) -> tuple[optuna.Trial, tuple[Recipe, ...]]:
+        number = len(self.trials)
+        if (finished := DiskCache().get(self._place())) is not None:
+            self.study.enqueue_trial(json.loads(finished.tobytes()))
+        elif not number:
+            self.study.enqueue_trial(self._first_parameters())
+        seed = np.random.default_rng([self.space.seed, number]).integers(2**31)
+        self.study.sampler = optuna.samplers.TPESampler(
+            seed=int(seed), multivariate=False, constant_liar=False
+        )
+        trial = self.study.ask()
+        return trial, self._suggest(trial)
+
+    def tell(self, trial: optuna.Trial, recipes: tuple[Recipe, ...]) -> None:
+        tally = self.bench.tally(self.bench.scores(recipes, self.split), self.split.train)
+        self.study.tell(trial, tally.class_average)
+        DiskCache().put(self._place(), np.frombuffer(json.dumps(trial.params).encode(), np.uint8))
+        self.trials.append(Trial(recipes, tally.accuracy, tally.class_average))
+
+    def _place(self) -> str:
+        return f"trial/{self.key}/{len(self.trials)}"
+
+    def _first_parameters(self) -> dict[str, Any]:
+        parameters: dict[str, Any] = {}
+        for recipe in self.space.configured:
+            parameters |= {f"use {recipe.feature}": True, f"{recipe.feature} classifier": recipe.classifier}
+            parameters |= recipe.sizes
+        return parameters
+
+    def _suggest(self, trial: optuna.Trial) -> tuple[Recipe, ...]:
+        *others, last = self.space.configured
+        subset = [each for each in others if _pick(trial, f"use {each.feature}", [True, False])]
+        if not subset or _pick(trial, f"use {last.feature}", [True, False]):
+            subset.append(last)
+        return tuple(self._suggest_member(trial, recipe) for recipe in subset)
+
+    def _suggest_member(self, trial: optuna.Trial, configured: Recipe) -> Recipe:
+        space, feature = self.space, configured.feature
+        alternatives = () if configured.classifier == WORDS else space.classifiers
+        classifier = _pick(trial, f"{feature} classifier", [configured.classifier, *alternatives])
+        codebook_size = centers = None
+        if configured.codebook_size:
+            codebook_size = _pick(trial, "codebook_size", [configured.codebook_size, *space.codebook_sizes])
+        if classifier in WITH_CENTERS:
+            most = fewest_training_cards(len(self.split.train))
+            possible = [count for count in space.rbf_centers if count <= most]
+            named = [each.rbf_centers for each in space.configured if each.rbf_centers]
+            centers = _pick(trial, "rbf_centers", [*possible, *named] or [None])
+        return Recipe(feature, classifier, codebook_size, centers)
+
+
+def _pick(trial: optuna.Trial, name: str, choices: Sequence[Any]) -> Any:
+    distinct = list(dict.fromkeys(choices))
+    return trial.suggest_categorical(name, distinct) if len(distinct) > 1 else distinct[0]
+
+
+def run_searches(bench: Workbench, space: Space, splits: Sequence[Split], trials: int) -> list[Search]:
+    """The searches go in step, so that the members which a round of trials lacks are fitted side by side."""
+    searches = [Search(bench, space, split) for split in splits]
+    for _ in watched(range(trials), trials, "Searching"):
+        asked = [(search, *search.ask()) for search in searches]
+        bench.prepare((recipe, search.split) for search, _, recipes in asked for recipe in recipes)
+        for search, trial, recipes in asked:
+            search.tell(trial, recipes)
+    return searches

@@ -1,0 +1,77 @@
+"""One member of the ensemble: a classifier on one feature, speaking of all the themes."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from feldpost.models.forest import Forest
+from feldpost.models.probe import WordProbe
+
+FOLDS = 5
+
+
+class Member(BaseEstimator):
+    """`targets` is (cards, themes) of booleans, so a card may have several themes and a theme no card.
+
+    Scores are log-probabilities. `floor` is added first, since one zero would veto a theme.
+    """
+
+    def __init__(self, classifier: Any, floor: float = 0.01) -> None:
+        self.classifier = classifier
+        self.floor = floor
+
+    @property
+    def reads_words(self) -> bool:
+        """Whether it knows themes by their names, and so needs no example of them."""
+        return isinstance(self.classifier, WordProbe)
+
+    def fit(self, vectors: np.ndarray, targets: np.ndarray) -> Self:
+        rows, themes = np.nonzero(targets)
+        self._start(targets).fit(vectors[rows], themes)
+        return self
+
+    def fit_held_out(self, vectors: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Fit, and give each card's scores from a classifier that did not learn from it."""
+        if isinstance(self.classifier, Forest):
+            rows, themes = np.nonzero(targets)
+            return self._widen(self._start(targets).fit_held_out(vectors[rows], themes, rows))
+        scores = np.zeros(targets.shape)
+        folds = _folds(targets)
+        for fold in np.unique(folds):
+            held = folds == fold
+            if self.reads_words or not held.all():
+                scores[held] = self.fit(vectors[~held], targets[~held]).scores(vectors[held])
+        self.fit(vectors, targets)
+        return scores
+
+    def scores(self, vectors: np.ndarray) -> np.ndarray:
+        if not len(vectors):
+            return np.zeros((0, self.theme_count_))
+        if self.reads_words:
+            return self.classifier_.predict_log_proba(vectors)
+        return self._widen(self.classifier_.predict_proba(vectors))
+
+    def _start(self, targets: np.ndarray) -> Any:
+        self.theme_count_ = targets.shape[1]
+        self.classifier_ = clone(self.classifier)
+        return self.classifier_
+
+    def _widen(self, probabilities: np.ndarray) -> np.ndarray:
+        widened = np.zeros((len(probabilities), self.theme_count_))
+        widened[:, self.classifier_.classes_] = probabilities
+        return np.log(widened + self.floor)
+
+
+def _folds(targets: np.ndarray) -> np.ndarray:
+    """Deal each theme's cards round the folds, shuffled, so that even a theme of two is spread."""
+    shuffled = np.random.default_rng(0).permutation(len(targets))
+    by_theme = shuffled[np.argsort(targets[shuffled].argmax(axis=1), kind="stable")]
+    folds = np.empty(len(targets), int)
+    folds[by_theme] = np.arange(len(targets)) % FOLDS
+    return folds
+
+
+def fewest_training_cards(cards: int) -> int:
+    """How many of that many cards a classifier sees when one fold is held out."""
+    return max(1, cards - -(-cards // FOLDS))

@@ -1,0 +1,65 @@
+"""Features, classifiers and orienters by the names that settings give them."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any, Literal, get_args
+
+from feldpost.errors import UsageError
+from feldpost.features.base import Feature, feature_class
+from feldpost.models.committee import RbfCommittee
+from feldpost.models.forest import Forest
+from feldpost.models.linear import LinearClassifier
+from feldpost.models.probe import WordProbe
+from feldpost.models.rbf import RbfNetwork
+from feldpost.models.words import theme_vectors
+from feldpost.orientation.base import Orienter
+from feldpost.orientation.network import NetworkOrienter
+from feldpost.orientation.svm import SvmOrienter
+from feldpost.pretrained.network import Network
+
+OrientationMethod = Literal["auto", "network", "svm", "none"]
+CLASSIFIERS = {"forest": Forest, "linear": LinearClassifier, "rbf": RbfNetwork, "committee": RbfCommittee}
+WITH_CENTERS = ("rbf", "committee")
+WORDS = "words"
+_USUAL_CLASSIFIERS = {"siglip": WORDS, "gabor": "committee"}
+_GABOR_GRID = (5, 4)
+
+
+def make_feature(name: str, settings: Mapping[str, Any], network: Network) -> Feature:
+    kind = feature_class(name)
+    shared = {"network": network} if "network" in inspect.signature(kind).parameters else {}
+    return kind(**settings, **shared)
+
+
+def usual_classifier(feature: str) -> str:
+    return _USUAL_CLASSIFIERS.get(feature, "forest")
+
+
+def check_pairing(feature: str, classifier: str) -> None:
+    choices = [*CLASSIFIERS, *([WORDS] if feature == "siglip" else [])]
+    if classifier not in choices:
+        raise UsageError(
+            f"{feature} cannot use the classifier {classifier!r}. Choose from: {', '.join(choices)}."
+        )
+
+
+def make_classifier(
+    name: str, settings: Mapping[str, Any], feature: str, themes: Mapping[str, str], network: Network
+) -> Any:
+    """`themes` maps each theme to its description, which only the `words` classifier reads."""
+    check_pairing(feature, name)
+    if name == WORDS:
+        return WordProbe(theme_vectors(network, themes))
+    grid = {"grid": _GABOR_GRID} if (name, feature) == ("committee", "gabor") else {}
+    centers = {"centers": None} if name in WITH_CENTERS else {}
+    return CLASSIFIERS[name](**{**centers, **grid, **settings})
+
+
+def make_orienter(method: str, network: Network, *, uses_network: bool, has_turns: bool) -> Orienter:
+    """`auto` takes the network where it runs anyway, else the SVM if some labels give a turn to learn."""
+    if method not in get_args(OrientationMethod):
+        choices = ", ".join(get_args(OrientationMethod))
+        raise UsageError(f"There is no orientation {method!r}. Choose from: {choices}.")
+    if method == "network" or (method == "auto" and uses_network):
+        return NetworkOrienter(network)
+    return SvmOrienter() if method == "svm" or (method == "auto" and has_turns) else Orienter()

@@ -1,0 +1,78 @@
+"""Run a project's DVC pipeline, for people who do not know DVC and may not have it on their PATH."""
+
+import logging
+import os
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from feldpost.errors import FeldpostError, StageFailedError
+from feldpost.pipeline import stamps
+from feldpost.pipeline.project import Project
+from feldpost.pipeline.receipt import Receipt
+
+
+@contextmanager
+def dvc_repository(root: Path) -> Iterator[Any]:
+    """DVC's own object for the project, quiet but for warnings, with its errors made ours."""
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+    from dvc.stage.exceptions import StageCmdFailedError
+
+    logging.getLogger("dvc").setLevel(logging.ERROR)
+    try:
+        with Repo(str(root)) as repository:
+            yield repository
+    except DvcException as error:
+        if isinstance(error.__cause__, StageCmdFailedError):
+            raise StageFailedError(str(error), str(error.__cause__).rpartition(" ")[2]) from error
+        raise FeldpostError(": ".join(map(str, filter(None, (error, error.__cause__))))) from error
+
+
+def reproduce(project: Project, *targets: str) -> bool:
+    """Bring the stages up to date, and say whether any had to run."""
+    project.settings.check_methods()
+    project.people()  # A missing folder or a sheet that matches nothing stops here, before any hashing.
+    with _one_at_a_time(project), dvc_repository(project.root) as repository:
+        if project.settings.code == stamps.FOLDER:
+            stamps.write_stamps(project.root)
+        project.decisions.open("a").close()
+        if project.receipt.exists() and Receipt.read(project.receipt).store != project.store.identity:
+            project.receipt.unlink()
+        os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+        os.environ["DVC_ROOT"] = str(project.root)
+        return bool(
+            repository.reproduce([f"{project.root / 'dvc.yaml'}:{name}" for name in targets or ["publish"]])
+        )
+
+
+def change_settings(params: Path, changes: Mapping[str, Any]) -> None:
+    """Set dotted keys in `params.yaml`, keeping its comments."""
+    from dvc.utils.serialize import modify_yaml
+
+    with modify_yaml(str(params)) as settings:
+        for dotted, value in changes.items():
+            section, _, key = dotted.rpartition(".")
+            place = settings[section] if section else settings
+            if isinstance(value, list):
+                place[key][:] = value  # In place, so that it stays on one line.
+            else:
+                place[key] = value
+
+
+@contextmanager
+def _one_at_a_time(project: Project) -> Iterator[None]:
+    lock = FileLock(project.root / ".feldpost" / "train.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        logging.getLogger("feldpost").info("This project is being trained already. Waiting for that to end.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,13 @@
+"""Fit one feature to the sample, and describe each labelled card with it."""
+
+import numpy as np
+
+from feldpost.models import saved
+from feldpost.pipeline.lab import Lab
+from feldpost.pipeline.project import Project
+
+
+def run(project: Project, name: str) -> None:
+    feature, vectors = Lab(project).compute_feature(name)
+    saved.save(feature, project.work / "features" / name)
+    np.save(project.work / "features" / name / "vectors.npy", vectors)

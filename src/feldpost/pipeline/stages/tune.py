@@ -1,0 +1,34 @@
+"""Search the members' settings: once on all cards for the model, and once inside each split for its score."""
+
+from feldpost.catalogue.sheets import csv_bytes
+from feldpost.experiments import charts
+from feldpost.experiments.results import Run, SearchResults
+from feldpost.experiments.search import Space, run_searches
+from feldpost.experiments.workbench import parameters_of
+from feldpost.pipeline.lab import Lab
+from feldpost.pipeline.project import Project
+from feldpost.storage.atomic import write_atomically
+
+
+def run(project: Project) -> None:
+    lab, tune = Lab(project), project.settings.tune
+    space = Space(lab.recipes, tune.classifiers, tune.codebook_sizes, tune.rbf_centers, tune.seed)
+    splits = [lab.final, *lab.repeats, *lab.batches]
+    searches = run_searches(lab.bench, space, splits, tune.trials if lab.repeats else 0)
+    final = searches[0]
+    trials = [
+        Run(
+            parameters=parameters_of(trial.recipes),
+            metrics={"accuracy": trial.accuracy, "class_average": trial.class_average},
+        )
+        for trial in final.trials
+    ]
+    recipes = {search.split.name: search.best_recipes() for search in searches}
+    SearchResults(key=final.key, recipes=recipes, trials=trials).write(project.work / "search.json")
+
+    folder = project.reports / "search"
+    columns = ["features", "classifiers", "codebook_size", "rbf_centers", "accuracy", "class_average"]
+    rows = [[at, *map((run.parameters | run.metrics).get, columns)] for at, run in enumerate(trials, 1)]
+    write_atomically(folder / "trials.csv", csv_bytes(["trial", *columns], rows))
+    write_atomically(folder / "history.png", charts.history_chart([t.class_average for t in final.trials]))
+    write_atomically(folder / "importance.png", charts.importance_chart(final.importances()))

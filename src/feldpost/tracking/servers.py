@@ -1,0 +1,42 @@
+"""MLflow's own two servers, on loopback."""
+
+import os
+import socket
+import sys
+
+from feldpost.errors import FeldpostError, UsageError
+from feldpost.tracking.references import Located
+from feldpost.tracking.store import Store
+
+LOOPBACK = "127.0.0.1"
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise FeldpostError(
+            f"Port {port} cannot be used ({error.strerror}). Choose another with --port."
+        ) from error
+
+
+def ui_command(store: Store, port: int) -> tuple[list[str], dict[str, str]]:
+    """The command line and the environment of MLflow's UI on a project's own store."""
+    listen(port).close()
+    command = [sys.executable, "-m", "mlflow", "ui", "--backend-store-uri", store.uri, "--workers", "1"]
+    command += ["--host", LOOPBACK, "--port", str(port), "--no-serve-artifacts"]
+    command += ["--default-artifact-root", (store.folder / "artifacts").as_uri()]
+    # Without its job runners the server needs a sixth of the memory.
+    return command, {**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+
+
+def scoring_app(model: Located) -> object:
+    """MLflow's scoring server for one model, answering only to requests that name this machine."""
+    from mlflow.pyfunc import load_model, scoring_server
+    from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+    if not (model.folder / "MLmodel").exists():
+        raise UsageError(f"{model.folder} is no MLflow model. Serve one from `feldpost model export`.")
+    app = scoring_server.init(load_model(str(model.folder)))
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])
+    return app
