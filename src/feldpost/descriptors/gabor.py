@@ -17,7 +17,7 @@ ANGLES = (0, 45, 90, 135)
 
 def burt_pyramid(grey: np.ndarray) -> list[np.ndarray]:
     """The picture and its four halvings, each less its mean, to which a Gabor filter is not quite blind."""
-    levels = [grey.astype(np.float32)]
+    levels: list[np.ndarray] = [grey.astype(np.float32)]
     while len(levels) < LEVELS:
         levels.append(cv2.pyrDown(levels[-1]))
     return [level - np.float32(cv2.mean(level)[0]) for level in levels]

@@ -92,7 +92,7 @@ class _Study:
         cards = enough[themes]
         kept, renumbered = np.unique(themes[cards], return_inverse=True)
         splits = paper_splits(renumbered, repeats=REPEATS, most=None, seed=seed)
-        left_out = [names[theme] for theme in np.flatnonzero(~enough)]
+        left_out = [names[theme] for theme in np.flatnonzero(~enough).tolist()]
         return cls(signatures[cards], renumbered, [names[theme] for theme in kept], left_out, splits, seed)
 
     def index(self, name: str) -> int:

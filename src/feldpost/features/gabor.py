@@ -23,7 +23,7 @@ class Gabor(Feature):
     decide. Cards are reduced to 256x128, and portrait ones to 128x256 unless `portrait` is "squashed".
     """
 
-    cost = 3.0
+    cost = 1.0
 
     def __init__(
         self,

@@ -54,7 +54,7 @@ class RbfCommittee(CalibratedClassifier):
         generator = np.random.default_rng(self.random_state)
         narrow = rows.shape[1] <= MOST_NARROW_COLUMNS
         self.covariance_ = class_covariance(rows, classes, self.shrinkage) if narrow else None
-        self._place_centers(rows, classes, count, generator)
+        shares = self._place_centers(rows, classes, count, generator)
         if self.grid is None or self.covariance_ is None:
             self.subsets_ = np.ones((len(self.classes_), rows.shape[1]), bool)
         else:
@@ -62,35 +62,37 @@ class RbfCommittee(CalibratedClassifier):
         self.variances_ = np.zeros(len(self.classes_))
         for subset, networks in self._networks_by_subset():
             self.variances_[networks] = unit_variance(self._seen(rows, subset), classes, self.width)
-        return self._fit_output_layers(rows, classes)
+        return self._fit_output_layers(rows, classes, shares)
 
     def _place_centers(
         self, rows: np.ndarray, classes: np.ndarray, count: int, generator: np.random.Generator
-    ) -> None:
-        """Fill one pool, `centers_`, class by class; `units_` lists each network's places in it."""
-        seen = self._seen(rows, np.ones(rows.shape[1], bool))
-        pools = []
-        for index in range(len(self.classes_)):
-            own = np.flatnonzero(classes == index)
-            shares = place_centers(seen[own], min(len(own), (count + 1) // 2), self.placement, generator)[1]
-            pools.append(shares @ rows[own])
-        self.centers_ = np.vstack(pools)
-        owners = np.repeat(np.arange(len(pools)), [len(pool) for pool in pools])
-        self.units_ = np.array(
-            [
-                np.argsort(generator.random(len(owners)) - (owners == index))[:count]
-                for index in range(len(pools))
-            ]
-        )
+    ) -> np.ndarray:
+        """Fill one pool, `centers_`, class by class; `units_` lists each network's places in it.
 
-    def _fit_output_layers(self, rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        Returns the share that each row has in each centre, as (centres, rows).
+        """
+        seen = self._seen(rows, np.ones(rows.shape[1], bool))
+        sizes = np.minimum(np.bincount(classes), (count + 1) // 2)
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        shares = np.zeros((len(owners), len(rows)), rows.dtype)
+        self.centers_ = np.zeros((len(owners), rows.shape[1]), rows.dtype)
+        for index, size in enumerate(sizes):
+            own, places = classes == index, owners == index
+            shares[np.ix_(places, own)] = block = place_centers(seen[own], size, self.placement, generator)[1]
+            self.centers_[places] = block @ rows[own]
+        own_first = generator.random((len(sizes), len(owners))) - (owners == np.arange(len(sizes))[:, None])
+        self.units_ = own_first.argsort(axis=1)[:, :count]
+        return shares
+
+    def _fit_output_layers(self, rows: np.ndarray, classes: np.ndarray, shares: np.ndarray) -> np.ndarray:
         self.coefficients_, self.intercepts_ = np.zeros(self.units_.shape), np.zeros(len(self.classes_))
         left_out = np.zeros((len(rows), len(self.classes_)))
         for index, activations in self._activations(rows):
             own = classes == index
             layer = fit_ridge(activations, own[:, None].astype(float), _weights(classes, own), _PENALTIES)
             self.coefficients_[index], self.intercepts_[index] = layer.coefficients[:, 0], layer.intercepts[0]
-            left_out[:, index] = layer.left_out[:, 0]
+            pull = _own_pull(activations, shares[self.units_[index]].T)
+            left_out[:, index] = layer.left_out[:, 0] - pull @ self.coefficients_[index]
         return left_out
 
     def _outputs(self, rows: np.ndarray) -> np.ndarray:
@@ -115,6 +117,16 @@ class RbfCommittee(CalibratedClassifier):
 
     def _seen(self, rows: np.ndarray, subset: np.ndarray) -> np.ndarray:
         return rows if self.covariance_ is None else rows @ whitening(self.covariance_, subset)
+
+
+def _own_pull(activations: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The part of each activation that a row owes to having drawn a k-means centre toward itself.
+
+    Left in, it makes noise look learnable. Without a row of share s, a mean is 1 / (1 - s) times as far.
+    """
+    pull, drew = np.zeros_like(activations), (shares > 0) & (shares < 1)
+    pull[drew] = activations[drew] - activations[drew] ** (1 - shares[drew]) ** -2
+    return pull
 
 
 def _weights(classes: np.ndarray, own: np.ndarray) -> np.ndarray:
