@@ -45,7 +45,7 @@ def binary_codes(grey: np.ndarray) -> np.ndarray:
 
 
 @njit(nogil=True, cache=True, inline="always")
-def _quadrant(first: int, corner: int, last: int) -> int:
+def _quadrant(first: np.int32, corner: np.int32, last: np.int32) -> np.integer:
     """The bits at 0, 30 and 60 degrees, from three neighbours' differences to the centre."""
     at_30 = np.int32(_NEAR * (first + corner) + _FAR * last)
     at_60 = np.int32(_NEAR * (last + corner) + _FAR * first)

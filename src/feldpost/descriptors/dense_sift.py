@@ -100,7 +100,7 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _add_pair(first: np.ndarray, second: np.ndarray, weight: float, total: np.ndarray) -> None:
+def _add_pair(first: np.ndarray, second: np.ndarray, weight: np.float32, total: np.ndarray) -> None:
     for i in range(len(total)):
         total[i] += weight * (first[i] + second[i])
 
@@ -128,7 +128,7 @@ def _split_gradients(blurred: np.ndarray, y: int, scratch: np.ndarray, split: np
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy", inline="always")
-def _direction(across: float, down: float) -> float:
+def _direction(across: np.float32, down: np.float32) -> np.float32:
     """The angle in eighths of a turn, 0..8, by the cubic that VLFeat has for atan2."""
     rise = abs(down) + np.float32(1.1920929e-7)
     ratio = (abs(across) - rise) / (abs(across) + rise)

@@ -15,7 +15,7 @@ def plain_cascade(grey: np.ndarray) -> np.ndarray:
 
 
 def face_candidates(grey: np.ndarray, cascade: str, scale: float) -> tuple[np.ndarray, np.ndarray]:
-    """Every detection, with no threshold, strongest first: (n, 4) boxes and how many windows agree on each."""
+    """Every detection, strongest first: (n, 4) boxes and how many windows agree on each."""
     windows = face_windows(grey, load_cascade(cascade), scale).tolist()
     # OpenCV drops groups of one, so each window goes in twice.
     boxes, doubled = cv2.groupRectangles(2 * windows, 1, _TOLERANCE)

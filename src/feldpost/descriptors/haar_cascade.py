@@ -55,12 +55,12 @@ def load_cascade(name: str) -> Cascade:
 
 
 def face_windows(grey: np.ndarray, cascade: Cascade, scale: float) -> np.ndarray:
-    """Every window that passes all stages, on a pyramid that shrinks by `scale`: (n, 4) x, y, width, height."""
+    """The windows that pass all stages, their size growing by `scale`: (n, 4) x, y, width, height."""
     windows = [np.empty((0, 4))]
     factor = 1.0
     while round(cascade.side * factor) <= min(grey.shape):
         shrink = np.float32(factor)
-        height, width = np.rint(np.float32(grey.shape) / shrink).astype(int)
+        height, width = np.rint(np.array(grey.shape, np.float32) / shrink).astype(int)
         level = cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR_EXACT)
         places = _search_level(level, cascade, step=2 if factor < 2 else 1).astype(np.float32)
         windows.append(np.rint(np.hstack([places, np.full_like(places, cascade.side)]) * shrink))
@@ -115,7 +115,7 @@ def _corner_offsets(rectangles: np.ndarray, shape: tuple[int, ...], side: int) -
 
 
 @njit(nogil=True, cache=True, inline="always")
-def _box_sum(sums: np.ndarray, place: int, corners: tuple) -> int:
+def _box_sum(sums: np.ndarray, place: np.uint64, corners: tuple) -> np.int32:
     return np.int32(
         sums[place + corners[0]]
         - sums[place + corners[1]]

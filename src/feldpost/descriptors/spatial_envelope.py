@@ -33,7 +33,7 @@ def _even_out_contrast(picture: np.ndarray) -> np.ndarray:
     """Take the light off the logarithm and divide by the local contrast: (channels, side, side)."""
     low_pass = _low_pass(len(picture))
     logs = np.log1p(np.ascontiguousarray(picture.transpose(2, 0, 1), np.float32))
-    logs = np.stack([cv2.copyMakeBorder(log, *[_PAD] * 4, cv2.BORDER_REFLECT) for log in logs])
+    logs = np.stack([cv2.copyMakeBorder(log, _PAD, _PAD, _PAD, _PAD, cv2.BORDER_REFLECT) for log in logs])
     detail = logs - low_pass @ logs @ low_pass
     contrast = np.sqrt(np.abs(low_pass @ detail.mean(axis=0) ** 2 @ low_pass))
     return np.ascontiguousarray((detail / (0.2 + contrast))[:, _PAD:-_PAD, _PAD:-_PAD])

@@ -14,7 +14,7 @@ from feldpost.scans.card import Card
 class Gist(Feature):
     """3 channels x filters x a 4x4 grid, of the card squashed to `side` x `side`."""
 
-    cost = 4.0
+    cost = 3.0
 
     def __init__(
         self,

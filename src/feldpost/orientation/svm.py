@@ -1,12 +1,14 @@
 """Which way up, by an SVM on the 125 numbers of Grzeszick and Fink."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 import cv2
 import numpy as np
-from annotated_types import Ge, Gt, Lt
+from annotated_types import Ge, Lt
 
+from feldpost.descriptors.rbf_svm import RbfSvm, fit_svm, svm_scores
 from feldpost.errors import UsageError
 from feldpost.orientation.base import Orientation, Orienter
 from feldpost.scans.card import TURNS, Card, Pixels
@@ -15,6 +17,8 @@ from feldpost.workers import map_in_order
 
 _THUMBNAIL, _TILES, _DIRECTIONS = 7, 3, 8
 _GRADIENT_SIDE = 200
+_PENALTY = 4
+_NOISE = 1e-4  # a smaller spread or lead may be rounding alone
 _FOLDS = 5
 _MOST_CARDS = 1000
 
@@ -25,7 +29,7 @@ def tiny_image(pixels: Pixels) -> np.ndarray:
     Gradients are taken with square pixels: squashing would steepen them along the card's longer side, and so
     give its shape away.
     """
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) / np.float32(255)
+    grey: np.ndarray = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) / np.float32(255)
     shrink = _GRADIENT_SIDE / max(grey.shape)
     height, width = (max(round(length * shrink), _THUMBNAIL) for length in grey.shape)
     grey = cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
@@ -65,15 +69,12 @@ def in_all_turns(numbers: np.ndarray) -> np.ndarray:
 class SvmOrienter(Orienter):
     """Scores how upright a card looks in each turn, and turns it only if the best turn leads clearly.
 
-    `threshold_` is the least lead at which held-out training cards were right with the given `precision`,
+    `threshold_` is the least lead from which held-out training cards were right with the given `precision`,
     or None if they never were.
     """
 
-    def __init__(
-        self, precision: Annotated[float, Ge(0), Lt(1)] = 0.95, penalty: Annotated[float, Gt(0)] = 1.0
-    ) -> None:
+    def __init__(self, precision: Annotated[float, Ge(0), Lt(1)] = 0.95) -> None:
         self.precision = precision
-        self.penalty = penalty
 
     def fit(self, upright_cards: Sequence[Card], y: Any = None) -> Self:
         if not upright_cards:
@@ -81,16 +82,17 @@ class SvmOrienter(Orienter):
                 "The orientation SVM has no upright cards to learn from. Label some cards first."
             )
         # An SVM's training time grows with the square of their number.
-        cards = upright_cards[:: -(-len(upright_cards) // _MOST_CARDS)]
+        cards = upright_cards[:: math.ceil(len(upright_cards) / _MOST_CARDS)]
         views = np.array(list(map_in_order(_views, cards, "Learning which way is up")))
-        self.threshold_ = (
-            self._least_safe_lead(self._held_out_scores(views)) if len(views) >= _FOLDS else None
-        )
-        return self._learn(views)
+        self.spread_ = views.std(axis=(0, 1)) + _NOISE
+        views /= self.spread_
+        self.svm_ = _learn(views)
+        self.threshold_ = self._least_safe_lead(_held_out_scores(views)) if len(views) >= _FOLDS else None
+        return self
 
     def scores(self, card: Card) -> np.ndarray:
         """How upright the card looks after each of `TURNS`; the higher the more."""
-        return self._score(_views(card))
+        return svm_scores(self.svm_, _views(card) / self.spread_)
 
     def orient(self, card: Card) -> Orientation:
         scores = self.scores(card)
@@ -98,47 +100,30 @@ class SvmOrienter(Orienter):
             return Orientation(sure=False)
         return Orientation(TURNS[scores.argmax()])
 
-    def _learn(self, views: np.ndarray) -> Self:
-        from sklearn.svm import SVC
-
-        rows = views.reshape(-1, views.shape[-1])
-        self.scale_ = 1 / (np.sqrt(rows.shape[1]) * (rows.std(axis=0) + 1e-6))
-        upright = np.arange(len(rows)) % len(TURNS) == 0
-        svm = SVC(C=self.penalty, gamma=1, class_weight="balanced").fit(rows * self.scale_, upright)
-        self.support_, self.weights_ = svm.support_vectors_, svm.dual_coef_[0]
-        return self
-
-    def _score(self, views: np.ndarray) -> np.ndarray:
-        """The RBF decision function, less the intercept that all turns share."""
-        scaled = views * self.scale_
-        distances = (
-            (scaled**2).sum(axis=-1, keepdims=True)
-            - 2 * scaled @ self.support_.T
-            + (self.support_**2).sum(axis=1)
-        )
-        return np.exp(-distances) @ self.weights_
-
-    def _held_out_scores(self, views: np.ndarray) -> np.ndarray:
-        folds = np.arange(len(views)) % _FOLDS
-        return np.concatenate(
-            [
-                SvmOrienter(**self.get_params())._learn(views[folds != fold])._score(views[folds == fold])
-                for fold in range(_FOLDS)
-            ]
-        )
-
     def _least_safe_lead(self, scores: np.ndarray) -> float | None:
+        scores = scores[np.argsort(-_lead(scores), kind="stable")]
         leads = _lead(scores)
-        order = np.argsort(-leads, kind="stable")
-        right = np.cumsum((scores.argmax(axis=1) == 0)[order] & (leads[order] > 1e-6))
-        # One imagined mistake keeps a short lucky run from passing for proof.
-        safe = np.flatnonzero(right / (np.arange(len(right)) + 2) >= self.precision)
-        return float(leads[order[safe[-1]]]) if len(safe) else None
+        right = (scores.argmax(axis=1) == 0) & (leads > _NOISE)
+        # The gain stops growing where the cards still to be added are right less often than `precision`.
+        gains = np.cumsum(right - self.precision)
+        # It must outweigh one more mistake, so that a short lucky run does not pass for proof.
+        return float(leads[gains.argmax()]) if gains.max() > self.precision else None
 
 
 def _views(card: Card) -> np.ndarray:
     step = fingerprint("tiny image", code_version(__name__))
     return in_all_turns(card.remember(step, lambda: tiny_image(card.pixels)))
+
+
+def _learn(views: np.ndarray) -> RbfSvm:
+    """Upright against the three other turns, from (cards, 4, 125)."""
+    rows = np.concatenate(views)
+    return fit_svm(rows, np.arange(len(rows)) % len(TURNS) == 0, _PENALTY)
+
+
+def _held_out_scores(views: np.ndarray) -> np.ndarray:
+    folds = np.arange(len(views)) % _FOLDS
+    return np.concatenate([svm_scores(_learn(views[folds != n]), views[folds == n]) for n in range(_FOLDS)])
 
 
 def _lead(scores: np.ndarray) -> np.ndarray:
