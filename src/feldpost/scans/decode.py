@@ -58,8 +58,8 @@ def decode(source: Path | bytes, long_side: int | None = None) -> Iterator[Page]
         # On damaged input the codecs raise errors of nearly every class.
         except Exception as error:
             raise UnreadableScanError(
-                f"The {format_name} is truncated or damaged ({str(error) or type(error).__name__}). "
-                "Copy it again from its source, or save it anew."
+                f"The {format_name} is truncated, damaged or of a rare kind "
+                f"({str(error) or type(error).__name__}). Copy it again from its source, or save it anew."
             ) from error
 
 
@@ -82,7 +82,7 @@ def _opened(source: Path | bytes) -> BinaryIO:
         if source.suffix and not looks_like_picture(source.name):  # such as a sheet that Excel has locked
             raise NotAPictureError(_NOT_A_PICTURE) from error
         raise UnreadableScanError(
-            f"The file cannot be opened ({error.strerror}). Check its permissions, and that no program holds it."
+            f"The file cannot be opened ({error.strerror}). Check its permissions and locks."
         ) from error
 
 
@@ -121,7 +121,7 @@ def _page(stored: StoredPage, number: int) -> Page:
     with room_for(stored):
         raster = stored.read()
         swapped, flip = _ORIENTATIONS.get(raster.orientation, (False, None))
-        pixels = np.ascontiguousarray(to_srgb(raster))
+        pixels: np.ndarray = np.ascontiguousarray(to_srgb(raster))
         del raster
         if swapped:
             pixels = cv2.transpose(pixels)

@@ -15,7 +15,7 @@ _SIGNATURES = {
     "AVIF": rb".{4}ftypavi[fs]",
     "BMP": rb"BM.{13}\0\0\0",
     "GIF": rb"GIF8[79]a",
-    "PNM": rb"P[1-6]\s+(#|\d+\s+\d+\s)",
+    "PNM": rb"P[1-6]\r?\n(#|\d+\s+\d+\s)|P[56] \d+ \d+ (255|65535)\s",
     "PDF": rb"%PDF-",
     "PostScript": rb"%!PS|\xc5\xd0\xd3\xc6",
     "Photoshop": rb"8BPS\0",

@@ -37,7 +37,7 @@ def room_for(page: StoredPage) -> Iterator[None]:
     check_size(*page.size)
     if page.memory > MAX_MEMORY:
         raise UnreadableScanError(
-            f"Decoding these {page.size[0]:,} x {page.size[1]:,} pixels would take {page.memory / 1e9:.2f} GB "
+            f"Decoding its {page.size[0]:,} x {page.size[1]:,} pixels would take {page.memory / 1e9:.2f} GB "
             f"of memory; the limit is {MAX_MEMORY / 1e9:g} GB. Save a smaller copy, or a TIFF that is "
             "tiled or uncompressed."
         )

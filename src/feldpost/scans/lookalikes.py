@@ -22,8 +22,8 @@ def lookalikes(layouts: np.ndarray, squareness: np.ndarray) -> tuple[np.ndarray,
     spectra = np.stack([_spectra(np.rot90(layouts, turn, axes=(1, 2))) for turn in range(4)], axis=1)
     buckets = min(_BUCKETS, count)
     known = np.pad(spectra[:, 0], ((0, -count % buckets), (0, 0)))
-    likeness = np.zeros((count, 4, min(SHORTLIST, buckets)), np.float32)
-    earlier = np.zeros(likeness.shape, np.int32)
+    likeness: np.ndarray = np.zeros((count, 4, min(SHORTLIST, buckets)), np.float32)
+    earlier: np.ndarray = np.zeros(likeness.shape, np.int32)
     for start in range(0, len(cards), _ROWS):
         block = cards[start : start + _ROWS], turns[start : start + _ROWS]
         likeness[block], earlier[block] = _most_alike(spectra[block], block[0], known, buckets)

@@ -3,9 +3,10 @@
 import importlib
 import io
 import logging
+import math
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,7 +18,6 @@ from PIL import ExifTags, Image
 from feldpost.scans.limits import check_size
 from feldpost.scans.raster import (
     Raster,
-    Size,
     Space,
     StoredPage,
     band_limits,
@@ -60,15 +60,15 @@ def open_image(stream: BinaryIO, format_name: str) -> Any:
 def stored_page(stream: BinaryIO, format_name: str, long_side: int | None) -> StoredPage:
     """Of an animation, or a JPEG with previews attached, this is the first picture."""
     file_bytes = stream.seek(0, io.SEEK_END)
-    stream.seek(_PNG_DEPTH_AT)
-    is_deep_png = format_name == "PNG" and stream.read(1) == b"\x10"
     image = open_image(stream, format_name)
     size, area = image.size, image.width * image.height
-    channels = len(image.getbands())
-    if is_deep_png:
-        memory = file_bytes + area * 2 * (channels + image.has_transparency_data)
-        memory += result_memory(size, reduction(size, long_side), 2 * channels)
-        return StoredPage(size, memory, partial(_read_deep_png, stream, image.info, size, long_side))
+    # Pillow keeps only the high byte of a deep colour, which leaves 4 bits of 12.
+    if read_deep := _deep_reader(stream, image):
+        pixel_bytes = 2 * (len(image.getbands()) + image.has_transparency_data)
+        memory = (
+            file_bytes + area * pixel_bytes + result_memory(size, reduction(size, long_side), pixel_bytes)
+        )
+        return StoredPage(size, memory, lambda: _with_metadata(read_deep(long_side), image.info))
     memory = 0
     if format_name == "JPEG":
         scale = reduction(size, long_side)
@@ -111,14 +111,30 @@ def _bands(image: Image.Image, space: Space) -> Iterator[np.ndarray]:
         if image.mode.startswith("I"):
             yield np.atleast_3d(np.asarray(band, np.uint16))
         else:
-            yield np.atleast_3d(band if band.mode == mode else band.convert(mode))
+            yield np.atleast_3d(np.asarray(band if band.mode == mode else band.convert(mode)))
 
 
-def _read_deep_png(stream: BinaryIO, info: dict[Any, Any], size: Size, long_side: int | None) -> Raster:
-    import imagecodecs  # Pillow keeps only the high byte of a colour, which leaves 4 bits of 12
+def _deep_reader(stream: BinaryIO, image: Any) -> Callable[[int | None], Raster] | None:
+    stream.seek(_PNG_DEPTH_AT)
+    if image.format == "PNG" and stream.read(1) == b"\x10":
+        return partial(_read_deep_png, stream)
+    if image.format == "PPM" and image.tile[0].codec_name == "ppm" and image.tile[0].args[1] > 255:
+        return partial(_read_deep_pnm, stream, image)
+    return None
+
+
+def _read_deep_png(stream: BinaryIO, long_side: int | None) -> Raster:
+    import imagecodecs
 
     stream.seek(0)
-    return _with_metadata(deep_raster(imagecodecs.png_decode(stream.read()), 16, long_side), info)
+    return deep_raster(imagecodecs.png_decode(stream.read()), 16, long_side)
+
+
+def _read_deep_pnm(stream: BinaryIO, image: Any, long_side: int | None) -> Raster:
+    shape = image.height, image.width, len(image.getbands())
+    stream.seek(image.tile[0].offset)
+    samples = np.frombuffer(stream.read(), ">u2", math.prod(shape)).reshape(shape)
+    return deep_raster(samples.astype(np.uint16), image.tile[0].args[1].bit_length(), long_side)
 
 
 def deep_raster(samples: np.ndarray, bits: int, long_side: int | None, is_cmyk: bool = False) -> Raster:

@@ -48,9 +48,15 @@ def stored_page(page: TiffPage, stream: BinaryIO, long_side: int | None) -> Stor
     if _needs_libtiff(page):
         memory += page.parent.filehandle.size + 8 * size[0] * size[1]
     elif not page.is_final:
-        rows = 2 * page.tilelength if page.is_tiled else page.rowsperstrip
-        memory += 2 * rows * size[0] * pixel_bytes + 2 * max(page.databytecounts, default=0)
+        memory += _held_rows(page) * size[0] * pixel_bytes + max(page.databytecounts, default=0)
     return StoredPage(size, memory, partial(_read, page, stream, size, factor))
+
+
+def _held_rows(page: TiffPage) -> int:
+    """Decoded rows in memory at once: this strip and the last, and copies to join tiles or swap bytes."""
+    if page.is_tiled:
+        return 4 * page.tilelength
+    return min(2 * page.rowsperstrip, page.imagelength) * (1 if page.bitspersample == 8 else 2)
 
 
 def _needs_libtiff(page: TiffPage) -> bool:
@@ -63,9 +69,7 @@ def _read(page: TiffPage, stream: BinaryIO, size: Size, factor: int) -> Raster:
     _check_complete(page)
     orientation = page.tags.valueof(_ORIENTATION_TAG, 1)
     if _needs_libtiff(page):
-        stream.seek(0)
-        whole = imagecodecs.tiff_decode(stream.read(), page.index, asrgb=True)[..., :3]
-        samples, _ = reduce_bands(bands_of(whole), size, factor)
+        samples, _ = reduce_bands(bands_of(_by_libtiff(page, stream, orientation)), size, factor)
         return Raster(samples, "RGB", profile=page.iccprofile, orientation=orientation)
     space = _SPACES[page.photometric]
     planes = [reduce_bands(bands, size, factor) for bands in _planes(page, size)]
@@ -78,6 +82,14 @@ def _read(page: TiffPage, stream: BinaryIO, size: Size, factor: int) -> Raster:
     alpha = next((extra for extra in page.extrasamples[:1] if extra in _ALPHAS), None)
     samples = samples[..., : len(space) + (alpha is not None)]
     return Raster(samples, space, white, page.iccprofile, alpha == EXTRASAMPLE.ASSOCALPHA, orientation)
+
+
+def _by_libtiff(page: TiffPage, stream: BinaryIO, orientation: int) -> np.ndarray:
+    """RGB as stored. libtiff applies an orientation's flips but not its quarter turn, so they are undone."""
+    stream.seek(0)
+    pixels = imagecodecs.tiff_decode(stream.read(), page.index, asrgb=True)
+    down, across = (-1 if orientation in flipped else 1 for flipped in ((3, 4, 7, 8), (2, 3, 6, 7)))
+    return pixels[::down, ::across, :3]
 
 
 def _check_complete(page: TiffPage) -> None:
