@@ -3,68 +3,92 @@
 from typing import Self
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
 UNSURE = "the theme is uncertain"
 UNFAMILIAR = "unlike the cards that the model learned from"
 
-_SHARPNESSES = 2.0 ** np.linspace(-5, 4, 91)
-_MOST_CARDS = 5000
-_MOST_EXAMPLES = 600
-_FEWEST_EXAMPLES = 20
-_FURTHER = 0.2
-_JUDGED_AT_ONCE = 4096
+_STANDARD_ERRORS = 0.5
+"""The margin on the precision. It can be small, since the folds' models are worse than the final one."""
+_LOWEST_THRESHOLD = 0.5
+_FURTHER_CHANCE = 0.15
+_FEWEST_EXAMPLES, _MOST_EXAMPLES = 20, 800
+_FAMILIAR_SHARE = 0.98
+_COMPARED_AT_ONCE = 2048
 
 
 class Confidence(BaseEstimator):
-    """Fitted on held-out scores; with few or none it takes the scores to be honest log-probabilities."""
+    """Fitted on held-out scores. With few or none, it takes scores to be honest log-probabilities."""
 
     def __init__(self, target_precision: float = 0.95) -> None:
         self.target_precision = target_precision
 
     def fit(self, scores: np.ndarray, targets: np.ndarray, vectors: np.ndarray) -> Self:
         """`scores` and boolean `targets` are (cards, themes); `vectors` describe the same cards."""
-        self.sharpness_, self.threshold_ = 1.0, 0.9
+        self.sharpness_ = _sharpness(scores, targets) if len(scores) else 1.0
+        right = targets[np.arange(len(scores)), scores.argmax(axis=1)]
+        self.threshold_ = _threshold(self.probabilities(scores).max(axis=1), right, self.target_precision)
         self.examples_, self.reach_ = np.zeros((0, 0), np.float32), 0.0
-        if len(scores):
-            self.sharpness_ = _sharpness(scores, targets)
-            chances = self.probabilities(scores)
-            right = targets[np.arange(len(scores)), chances.argmax(axis=1)]
-            self.threshold_ = _threshold(chances.max(axis=1), right, self.target_precision)
         if len(scores) >= _FEWEST_EXAMPLES:
-            self.examples_ = np.asarray(vectors[:: -(-len(vectors) // _MOST_EXAMPLES)], np.float32)
-            apart = np.sort(self._distances(self.examples_), axis=1)[:, 1]
-            self.reach_ = float(np.quantile(apart, 0.98))
+            self.examples_ = np.asarray(vectors[_evenly_by_theme(targets)[:_MOST_EXAMPLES]], np.float32)
+            nearest_other = np.partition(self._distances(self.examples_), 1, axis=1)[:, 1]
+            self.reach_ = float(np.quantile(nearest_other, _FAMILIAR_SHARE, method="higher"))
         return self
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return softmax(self.sharpness_ * scores, axis=1)
 
     def doubts(self, scores: np.ndarray, vectors: np.ndarray) -> list[str]:
-        """Why each card needs a look; "" if it does not."""
-        reasons = np.where(self.probabilities(scores).max(axis=1) < self.threshold_, UNSURE, "")
-        if len(self.examples_):
-            reasons = np.where(self._distances(vectors).min(axis=1) > self.reach_, UNFAMILIAR, reasons)
-        return reasons.tolist()
+        """Why each card needs a person's look; "" if it does not."""
+        unsure = self.probabilities(scores).max(axis=1) < self.threshold_
+        return np.select([self._unfamiliar(vectors), unsure], [UNFAMILIAR, UNSURE], "").tolist()
 
     def further(self, scores: np.ndarray) -> np.ndarray:
         """(cards, themes) of booleans: the likely themes beside each card's best."""
-        likely = self.probabilities(scores) >= _FURTHER
+        likely = self.probabilities(scores) >= _FURTHER_CHANCE
         likely[np.arange(len(scores)), scores.argmax(axis=1)] = False
         return likely
 
+    def _unfamiliar(self, vectors: np.ndarray) -> np.ndarray:
+        """Whether each card lies farther from all training cards than nearly all of those do from the rest."""
+        if not len(self.examples_):
+            return np.zeros(len(vectors), bool)
+        parts = np.array_split(vectors, len(vectors) // _COMPARED_AT_ONCE + 1)
+        return np.concatenate([self._distances(part).min(axis=1) > self.reach_ for part in parts])
+
     def _distances(self, vectors: np.ndarray) -> np.ndarray:
+        """Squared, to each example."""
         squares = np.square(vectors).sum(axis=1)[:, None] + np.square(self.examples_).sum(axis=1)
-        return squares - 2 * vectors @ self.examples_.T
+        return squares - 2 * (vectors @ self.examples_.T)
 
 
 def _sharpness(scores: np.ndarray, targets: np.ndarray) -> float:
-    losses = [-np.log((softmax(each * scores, axis=1) * targets).sum(axis=1) + 1e-6).sum() for each in _SHARPNESSES]
-    return float(_SHARPNESSES[np.argmin(losses + np.log(_SHARPNESSES) ** 2)])
+    """The likeliest factor for the scores, under a prior that holds it near 1 while cards are few."""
+
+    def loss(logarithm: float) -> float:
+        chances = np.sum(softmax(np.exp(logarithm) * scores, axis=1), axis=1, where=targets)
+        # The floor keeps one mislabelled card from flattening every probability.
+        return float(4 * logarithm**2 - np.log(chances + 1e-4).sum())
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-4, 3), method="bounded").x))
 
 
 def _threshold(chances: np.ndarray, right: np.ndarray, target: float) -> float:
-    order = np.argsort(-chances)
-    precise = np.flatnonzero(np.cumsum(right[order]) / (np.arange(len(order)) + 2) >= target)
-    return float(chances[order[precise[-1]]]) if len(precise) else target
+    """The lowest confidence above which the held-out cards are precise enough, with a margin.
+
+    Errors are counted half as they fell and half as the confidence expected them, which steadies a count
+    of two or three. Where the cards prove nothing, the target lies halfway from the threshold to 1.
+    """
+    order = np.argsort(-chances, kind="stable")
+    errors = np.cumsum(1 - (right[order] + chances[order]) / 2)
+    allowed = (1 - target) * np.arange(1, len(order) + 1)
+    precise = np.flatnonzero(errors + _STANDARD_ERRORS * np.sqrt(allowed * target) <= allowed)
+    return max(float(chances[order[precise[-1]]]) if len(precise) else 2 * target - 1, _LOWEST_THRESHOLD)
+
+
+def _evenly_by_theme(targets: np.ndarray) -> np.ndarray:
+    """The cards in an order that takes one of each theme in turn, so that a cut keeps the rare themes."""
+    place_in_theme = np.cumsum(targets, axis=0)[np.arange(len(targets)), targets.argmax(axis=1)]
+    return np.argsort(place_in_theme, kind="stable")

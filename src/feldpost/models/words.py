@@ -21,7 +21,12 @@ PAPER_THEMES = {
     "weapons": "artillery, tanks, warships or warplanes",
     "other": "an object, a memorial, a sculpture or the inside of a building",
 }
-_TEMPLATES = ("{}", "a postcard of {}", "a vintage postcard about {}", "a photo of {}")
+_TEMPLATES = (
+    "an old postcard of {}",
+    "a vintage postcard about {}",
+    "a vintage illustration of {}",
+    "an old photograph of {}",
+)
 
 
 def theme_vectors(network: Network, themes: Mapping[str, str]) -> np.ndarray:
@@ -31,17 +36,16 @@ def theme_vectors(network: Network, themes: Mapping[str, str]) -> np.ndarray:
 
 def query_vector(network: Network, text: str) -> np.ndarray:
     """The (768,) unit vector to search for `text` with."""
-    return _phrase_vector(network, text)
+    key = fingerprint("words", text, network, code_version(__name__))
+    prompts = [template.format(text) for template in _TEMPLATES]
+    return DiskCache().remember(key, lambda: _unit_mean([network.read(prompt) for prompt in prompts]))
 
 
 def _theme_vector(network: Network, theme: tuple[str, str]) -> np.ndarray:
-    return _unit_mean([_phrase_vector(network, phrase) for phrase in theme if phrase.strip()])
-
-
-def _phrase_vector(network: Network, phrase: str) -> np.ndarray:
-    key = fingerprint("phrase", phrase, network, code_version(__name__))
-    prompts = [template.format(phrase) for template in _TEMPLATES]
-    return DiskCache().remember(key, lambda: _unit_mean([network.read(prompt) for prompt in prompts]))
+    """A description counts for more than a name, which may be as vague as "other"."""
+    name, description = (text.strip() for text in theme)
+    phrases = [f"{name}, {description}", description] if description else [name]
+    return _unit_mean([query_vector(network, phrase) for phrase in phrases])
 
 
 def _unit_mean(vectors: list[np.ndarray]) -> np.ndarray:
