@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-import feldpost  # noqa: F401  (switches telemetry off before a test imports MLflow or DVC)
+import feldpost  # Switches telemetry off before a test imports MLflow or DVC.
+from tests.commands import read_csv
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -30,3 +31,21 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the real postcards in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def drawn(tmp_path_factory):
+    """A small drawn collection: scans/, unseen/, labels.csv, themes.csv and truth.csv. Do not change it."""
+    from feldpost.demo.drawn import write_collection
+
+    folder = tmp_path_factory.mktemp("drawn")
+    write_collection(folder, cards=36, unseen=5)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def colour_sorter(drawn):
+    """A quick Sorter that needs no download."""
+    rows = read_csv(drawn / "labels.csv")
+    pictures = [drawn / "scans" / row["file"] for row in rows]
+    return feldpost.Sorter(["color", "gabor"]).fit(pictures, [row["theme"] for row in rows])

@@ -22,7 +22,7 @@ class People:
     names: dict[str, str]
     """The name that the sheet knows each scan by, keyed by the scan's absolute path."""
     gives_themes: bool = True
-    """Off when cards are sorted into other themes than the collection's; turns, sides and crops still hold."""
+    """Off when cards are sorted into other themes than the collection's. Turns, sides and crops hold."""
 
     def __call__(self, source: Source, identity: str, number: int, cards_on_scan: int) -> Ruling:
         said = self.decisions.said(identity, self.label(source, number, cards_on_scan))

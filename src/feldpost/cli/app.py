@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from feldpost import __version__
-from feldpost.cli import models, project, sort
+from feldpost.cli import models, paper, project, sort
 from feldpost.errors import FeldpostError
 
 app = typer.Typer(
@@ -18,18 +18,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (
-    sort.sort,
-    project.init,
-    project.train,
-    project.status,
-    project.tune,
-    models.ui,
-    models.serve,
-):
-    app.command()(command)
-for command in (project.stage, project.demo):
-    app.command(hidden=True)(command)
+app.command()(sort.sort)
+app.command()(project.init)
+app.command()(project.train)
+app.command()(project.status)
+app.command()(project.tune)
+app.command()(models.ui)
+app.command()(models.serve)
+app.command(hidden=True)(project.stage)
+app.command(hidden=True)(project.demo)
+app.add_typer(paper.app, name="paper")
 app.add_typer(models.app, name="model")
 
 

@@ -82,7 +82,7 @@ def _train(project: "Project") -> None:
 
 def status() -> None:
     """Show the last training's scores, and what to do next."""
-    from feldpost.cli.console import say, show_table
+    from feldpost.cli.console import plural, say, show_table
     from feldpost.experiments.results import Results
     from feldpost.pipeline.project import Project
     from feldpost.pipeline.receipt import Receipt
@@ -92,10 +92,9 @@ def status() -> None:
     if not (project.receipt.exists() and (project.work / "results.json").exists()):
         raise FeldpostError("This project has not been trained yet. Run `feldpost train`.")
     results = Results.read(project.work / "results.json")
+    cards = plural(results.metrics["cards_labelled"], "labelled card")
     among = f", the cheapest near the best of {len(results.combinations)}" if results.combinations[1:] else ""
-    say(
-        f"\nLearned from {results.metrics['cards_labelled']} cards with {results.chosen['features']}{among}.\n"
-    )
+    say(f"\nLearned from {cards} with {results.chosen['features']}{among}.\n")
     if rows := score_rows(results.metrics):
         show_table(["With 95% intervals", "Accuracy", "Class average"], rows)
         say()

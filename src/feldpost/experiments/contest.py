@@ -30,7 +30,8 @@ def contest(new: Scorecard, present: Scorecard) -> tuple[bool, str]:
     gains = ours.right - theirs.right
     gain = ours.class_average - theirs.class_average
     noise = float(np.sqrt(((ours.weights * (gains - gain)) ** 2).sum()))
-    figures = f"class average {ours.class_average:.1%} against {theirs.class_average:.1%} on the same {len(pairs)} cards"
+    figures = f"class average {ours.class_average:.1%} against {theirs.class_average:.1%}"
+    figures += f" on the same {len(pairs)} cards"
     if gain < -_ONE_SIDED_95 * noise - 1e-9:
         return False, f"it scores worse than the champion: {figures}"
     return True, f"{figures}{', which is within noise' if gain < -1e-9 else ''}"

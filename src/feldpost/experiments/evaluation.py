@@ -80,7 +80,7 @@ def _bounds(share: float, cards: float) -> dict[str, float]:
 
 def over_repeats(combinations: Sequence[Combination]) -> dict[str, float]:
     """Mean and deviation of one combination's test scores, given it once for each repeat."""
-    figures = {}
+    figures: dict[str, float] = {}
     for name in ("accuracy", "class_average"):
         values = [getattr(combination.tested, name) for combination in combinations]
         figures |= {name: float(np.mean(values)), f"{name}_std": spread(values)}

@@ -18,7 +18,7 @@ class SearchResults(Document):
     """The same for searches that differ only in their budget."""
     recipes: dict[str, list[Recipe]]
     """For each split by name, the member that its own search found for each feature."""
-    trials: list[Run] = []
+    trials: list[Run]
     """Of the search on all cards."""
 
 
@@ -26,7 +26,7 @@ class Scorecard(Document):
     """What is needed to compare two models fairly, long after they were trained."""
 
     themes: list[str]
-    cards: dict[str, tuple[list[str], float]] = {}
+    cards: dict[str, tuple[list[str], float]]
     """For each card that was tested: its label, and how often fits that never saw it were right."""
 
 

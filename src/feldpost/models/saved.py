@@ -108,7 +108,7 @@ def _decode(node: Any, arrays: Mapping[str, np.ndarray], network_folder: Path) -
     if "mapping" in node:
         return dict(_decode(node["mapping"], arrays, network_folder))
     kind = _estimator_class(node["class"])
-    estimator = kind.__new__(kind)
+    estimator = object.__new__(kind)
     vars(estimator).update(
         {key: _decode(held, arrays, network_folder) for key, held in node["state"].items()}
     )

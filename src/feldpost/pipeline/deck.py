@@ -25,7 +25,7 @@ class Entry(BaseModel):
 class Deck(Document):
     themes: dict[str, str]
     entries: list[Entry]
-    problems: list[str] = []
+    problems: list[str]
 
     @property
     def labelled(self) -> list[Entry]:

@@ -1,7 +1,6 @@
 """`params.yaml`, checked so that a mistake names itself and the valid choices."""
 
 import inspect
-from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_type_hints
@@ -111,9 +110,9 @@ class Settings(Section):
     scheduler: str | None
     code: str
 
-    def arguments(self, name: str, constructor: Callable[..., Any]) -> dict[str, Any]:
+    def arguments(self, name: str, constructor: type[Any]) -> dict[str, Any]:
         """The section `name`, checked against the constructor's annotations."""
-        hints = get_type_hints(constructor.__init__, include_extras=True)  # type: ignore[misc]
+        hints = get_type_hints(constructor.__init__, include_extras=True)
         fields: dict[str, Any] = {
             key: (hints[key], parameter.default)
             for key, parameter in inspect.signature(constructor).parameters.items()

@@ -93,9 +93,10 @@ class Scan:
     def cuts(self) -> list[Cut]:
         if self._cuts is None:
             cut = cut_pixels if isinstance(self.source, np.ndarray) else cut_scan
-            self._cuts = cut(self.source, long_side=self.long_side, crop=self.crop)  # type: ignore[arg-type]
+            cuts = cut(self.source, long_side=self.long_side, crop=self.crop)  # type: ignore[arg-type]
             if isinstance(self.source, Path) and _stamp(self.source, self.source.stat()) != self._stamp:
                 raise UnreadableScanError("the file changed while it was being read; run again")
+            self._cuts = cuts
         return self._cuts
 
     def _pixels(self, number: int) -> Pixels:

@@ -45,7 +45,8 @@ def trust_line(metrics: Mapping[str, Any]) -> str:
         return "No theme has two labelled cards, so nothing could be scored."
     if metrics["ok_precision"] is None:
         return "No test card was sure enough to be `ok`; all would be marked `review`."
-    return f"{metrics['ok_share']:.0%} of the test cards were `ok`, and {metrics['ok_precision']:.1%} of those right."
+    share, precision = metrics["ok_share"], metrics["ok_precision"]
+    return f"{share:.0%} of the test cards were `ok`, and {precision:.1%} of those were right."
 
 
 def model_card(results: Results, commit: str) -> str:
@@ -66,7 +67,7 @@ def model_card(results: Results, commit: str) -> str:
         Table("scores", "Scores, with 95% intervals", ["", "Accuracy", "Class average"], scores, trust),
         Table("themes", "Themes", ["Theme", "Cards", "Precision", "Recall"], themes),
     ]
-    intro = "# A feldpost model\n\nIt cuts postcards from their scans, turns them upright and sorts them by theme.\n"
+    intro = "# A feldpost model\n\nIt cuts postcards from scans, turns them upright and sorts them.\n"
     return "\n".join([intro, *(table.markdown() for table in tables), _LIMITS])
 
 

@@ -1,4 +1,4 @@
-"""A saved Sorter as an MLflow model that carries feldpost's code, and so runs where feldpost is not installed."""
+"""A saved Sorter as an MLflow model. It carries feldpost's code, so it runs where that is not installed."""
 
 import os
 import warnings

@@ -38,8 +38,8 @@ def run(project: Project) -> None:
         raise FeldpostError(f"No scan could be read. {deck.problems[-1]}")
     if len(deck.themes) < 2:
         raise FeldpostError(
-            f"There is nothing to learn yet: training needs two themes, and has {len(deck.themes)}. Label some "
-            f"cards with `feldpost review`, or fill in {project.settings.data.labels}."
+            f"There is nothing to learn yet: training needs two themes, and has {len(deck.themes)}. "
+            f"Label some cards with `feldpost review`, or fill in {project.settings.data.labels}."
         )
     deck.write(project.work / "cards.json")
 

@@ -96,7 +96,7 @@ def _metrics(lab: Lab, repeats: Sequence[Outcome], batches: Sequence[Outcome]) -
 
 
 def _scorecard(lab: Lab, repeats: Sequence[Outcome]) -> Scorecard:
-    scorecard, entries = Scorecard(themes=list(lab.themes)), lab.deck.labelled
+    scorecard, entries = Scorecard(themes=list(lab.themes), cards={}), lab.deck.labelled
     if repeats:
         for card, right in zip(*evaluation.shares_right(repeats, lab.targets), strict=True):
             scorecard.cards[entries[card].identity] = (sorted(entries[card].themes), float(right))

@@ -1,0 +1,112 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_score
+
+import feldpost
+from feldpost import FeldpostError, Sorter
+from feldpost.demo.drawn import THEMES
+from tests.commands import read_csv
+
+
+@pytest.fixture(scope="module")
+def unseen(drawn):
+    return sorted((drawn / "unseen").iterdir())
+
+
+def test_paths_bytes_and_arrays_alone_or_together_get_one_answer(
+    colour_sorter, unseen, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("FELDPOST_CACHE", str(tmp_path))
+    cold = colour_sorter.predict_proba(unseen)
+    np.testing.assert_array_equal(colour_sorter.predict_proba(map(str, unseen)), cold)
+    for path, expected in zip(unseen, cold, strict=True):
+        for picture in (path.read_bytes(), np.asarray(Image.open(path))):
+            np.testing.assert_allclose(colour_sorter.predict_proba([picture])[0], expected, atol=1e-5)
+    assert [verdict.theme for verdict in colour_sorter.sort(unseen)] == list(colour_sorter.predict(unseen))
+
+
+def test_it_works_in_scikit_learns_own_tools_with_any_labels():
+    random = np.random.default_rng(0)
+    labels = np.arange(24) % 3
+    pictures = [
+        (random.random((40, 60, 3)) * 100 + 150 * np.eye(3)[label]).astype(np.uint8) for label in labels
+    ]
+    sorter = Sorter(["color"], classifiers={"color": "linear"}, long_side=64)
+    assert cross_val_score(sorter, pictures, 10 * labels, cv=2).tolist() == [1, 1]
+    with pytest.raises(NotFittedError):
+        clone(sorter).predict(pictures)
+
+
+def test_words_alone_sort_and_turn_the_drawn_cards(drawn):
+    truth = read_csv(drawn / "truth.csv")[:12]
+    verdicts = Sorter(themes=THEMES).fit().sort([drawn / row["file"] for row in truth])
+    assert sum(verdict.theme == row["theme"] for verdict, row in zip(verdicts, truth, strict=True)) >= 7
+    assert sum(verdict.turn == int(row["turn"]) for verdict, row in zip(verdicts, truth, strict=True)) >= 10
+
+
+def test_a_bad_picture_fails_its_own_verdict_but_stops_predict(colour_sorter, unseen):
+    pictures = [unseen[0].read_bytes()[:2000], unseen[1]]
+    assert [verdict.status == "failed" for verdict in colour_sorter.sort(pictures)] == [True, False]
+    with pytest.raises(FeldpostError, match=r"^0: "):
+        colour_sorter.predict(pictures)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda cards: Sorter(["colour"]).fit(cards, "ababa"), "Choose from: color, faces"),
+        (lambda cards: Sorter(["color"]).fit(cards, "ab"), "5 pictures, 2 labels"),
+        (lambda cards: Sorter(["color"]).fit(cards[0], "a"), "list of pictures"),
+        (lambda cards: Sorter(["color"]).fit([np.zeros((5, 5))], "a"), r"not float64 \(5, 5\)"),
+        (lambda cards: Sorter(["color"]).fit(cards, "ababa", turns=[45] * 5), "not 45"),
+        (
+            lambda cards: Sorter(["color"], classifiers={"color": "words"}).fit(cards, "ababa"),
+            "Choose from: forest",
+        ),
+        (lambda cards: Sorter(["color"], themes=["a", "b"]).fit(), "siglip"),
+    ],
+)
+def test_a_mistake_names_itself(unseen, call, message):
+    with pytest.raises(ValueError, match=message):
+        call(unseen)
+
+
+@pytest.fixture
+def saved(colour_sorter, tmp_path):
+    colour_sorter.save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def test_a_saved_model_answers_the_same_and_holds_no_pickle(colour_sorter, saved, unseen):
+    assert feldpost.load(saved).sort(unseen) == colour_sorter.sort(unseen)
+    assert sorted(path.name for path in saved.iterdir()) == ["arrays.npz", "estimator.json", "manifest.json"]
+    with pytest.raises(FeldpostError, match="not empty"):
+        colour_sorter.save(saved)
+
+
+@pytest.mark.parametrize("name", ["arrays.npz", "estimator.json", "manifest.json"])
+@pytest.mark.parametrize(
+    "harm", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[:-9])]
+)
+def test_a_damaged_model_is_refused_by_file(saved, name, harm):
+    harm(saved / name)
+    with pytest.raises(FeldpostError, match=f"damaged: {name}"):
+        feldpost.load(saved)
+
+
+def test_a_newer_format_is_refused(saved):
+    (saved / "manifest.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(FeldpostError, match=r"format 99.*Upgrade"):
+        feldpost.load(saved)
+
+
+def test_a_model_cannot_name_code_outside_feldpost(saved):
+    (saved / "estimator.json").write_text(json.dumps({"class": "pathlib.Path", "state": {}}))
+    (saved / "manifest.json").write_text(json.dumps({"format": 1, "sha256": {}}))
+    with pytest.raises(FeldpostError, match=r"pathlib\.Path"):
+        feldpost.load(saved)
