@@ -121,6 +121,12 @@ def entropy_only(jpeg: bytes) -> np.ndarray:
     return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_8)
 
 
+def disagreement(jpeg: bytes) -> float:
+    """The short sides may be rounded a pixel apart."""
+    ours, theirs = by_feldpost(jpeg), by_pillow(jpeg)
+    return difference([cv2.resize(ours, theirs.shape[1::-1])], [theirs])
+
+
 def speed() -> None:
     by_lanczos = partial(by_pillow, resampling=Image.Resampling.LANCZOS)
     for name, saving in {
@@ -131,8 +137,8 @@ def speed() -> None:
     }.items():
         jpegs = list(enlarged_masters(**saving))
         readers = (by_feldpost, by_pillow, by_lanczos, entropy_only)
-        ours, bicubic, lanczos, floor = (milliseconds_each(read, jpegs, 2) for read in readers)
-        apart = np.mean([difference([by_feldpost(jpeg)], [by_pillow(jpeg)]) for jpeg in jpegs])
+        ours, bicubic, lanczos, floor = (milliseconds_each(read, jpegs) for read in readers)
+        apart = np.mean([disagreement(jpeg) for jpeg in jpegs])
         megabytes = np.mean([len(jpeg) for jpeg in jpegs]) / 1e6
         note = f"{ours:.0f} against {bicubic:.0f} ms; {megabytes:.1f} MB; differ by {apart:.1f} of 255"
         report(f"12 MP JPEG to 800 px, times Pillow: {name}", bicubic / ours, at_least=4, note=note)
