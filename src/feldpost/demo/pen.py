@@ -56,7 +56,7 @@ class Pen:
         return self.rng.random() < probability
 
     def pick(self, options: Sequence[Option]) -> Option:
-        return options[self.rng.integers(len(options))]
+        return options[int(self.rng.integers(len(options)))]
 
     def shape(self, points: ArrayLike, colour: Colour) -> None:
         cv2.fillPoly(self.pixels, [self._placed(points)], colour, cv2.LINE_AA, _SUBPIXEL_BITS)

@@ -44,7 +44,8 @@ def _meadows(pen: Pen, horizon: float, distance: Colour) -> None:
             plant = pen.pick([scenery.fir, scenery.fir, scenery.tree])
             plant(pen.at(x, y + 0.012, 0.04 + 0.16 * nearness), mix(distance, green, 0.7 + nearness / 3))
         if nearness == 0.4 and pen.chance(0.6):
-            village = pen.at(*(pen.pick(list(skyline[15:75])) + np.array([0, 0.025])), 0.1)
+            x, y = skyline[pen.rng.integers(15, 75)]
+            village = pen.at(x, y + 0.025, 0.1)
             scenery.steeple(village.at(0, 0, 2))
             for x in (-0.9, 0.1, 0.9):
                 scenery.house(village.at(x, 0.05), 0.65, pen.pick([1, 2]))

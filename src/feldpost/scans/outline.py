@@ -40,3 +40,14 @@ def resized(pixels: Pixels, width: int, height: int) -> Pixels:
     shrinking = width < 0.8 * pixels.shape[1] or height < 0.8 * pixels.shape[0]
     method = cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
+
+
+def inside(rectangle: np.ndarray, points: np.ndarray, slack: float = 0) -> np.ndarray:
+    """Which points lie in a rectangle that has been widened by `slack` on every side."""
+    within = np.ones(len(points), bool)
+    for end in (1, 3):
+        side = rectangle[end] - rectangle[0]
+        length = max(float(np.hypot(*side)), 1e-6)
+        along = (points - rectangle[0]) @ side / length
+        within &= (along >= -slack) & (along <= length + slack)
+    return within
