@@ -76,16 +76,20 @@ def _sharpness(scores: np.ndarray, targets: np.ndarray) -> float:
 
 
 def _threshold(chances: np.ndarray, right: np.ndarray, target: float) -> float:
-    """The lowest confidence above which the held-out cards are precise enough, with a margin.
+    """The lowest confidence above which the held-out cards are precise enough.
 
     Errors are counted half as they fell and half as the confidence expected them, which steadies a count
-    of two or three. Where the cards prove nothing, the target lies halfway from the threshold to 1.
+    of two or three. Calibrated cards above `safe` reach the target on average, so only a threshold below
+    that needs proof with a margin.
     """
+    safe = 2 * target - 1
     order = np.argsort(-chances, kind="stable")
-    errors = np.cumsum(1 - (right[order] + chances[order]) / 2)
+    chances, right = chances[order], right[order]
+    errors = np.cumsum(1 - (right + chances) / 2)
     allowed = (1 - target) * np.arange(1, len(order) + 1)
-    precise = np.flatnonzero(errors + _STANDARD_ERRORS * np.sqrt(allowed * target) <= allowed)
-    return max(float(chances[order[precise[-1]]]) if len(precise) else 2 * target - 1, _LOWEST_THRESHOLD)
+    margin = np.where(chances < safe, _STANDARD_ERRORS * np.sqrt(allowed * target), 0)
+    precise = chances[errors + margin <= allowed]
+    return float(max(precise[-1] if len(precise) else chances.max(initial=safe), _LOWEST_THRESHOLD))
 
 
 def _evenly_by_theme(targets: np.ndarray) -> np.ndarray:

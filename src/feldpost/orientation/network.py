@@ -1,9 +1,9 @@
-"""Four-way orientation and address sides, from two small linear heads on the pretrained network."""
+"""Four-way orientation and address sides, from small linear heads on the pretrained network."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,25 +13,33 @@ from feldpost.pretrained.network import Look, Network
 from feldpost.scans.card import TURNS, Card
 from feldpost.storage.fingerprints import code_version, fingerprint
 
-HEADS_FILE = Path(__file__).with_name("heads.npz")
-# Leads of the best turn over the next, in logits summed over the looks so far.
-_PLAIN_LEAD = 4.0
-_SURE_LEAD = 2.0
+HEADS_FILE = Path(__file__).with_name("heads.npy")
+"""Written by `scripts/train_heads.py`."""
+# Leads of the best turn over the next, the first two per look. The heads aim for 10 in each look.
+_LEAD_TO_STAY = 1.0
+_LEAD_TO_TURN = 2.5
+_LEAD_AFTER_ALL_FOUR = 2.0
+_PLAIN_SIDE = 1.0
 
 
-@dataclass(frozen=True)
-class Heads:
-    """What `scripts/train_heads.py` learns. The last row of each is its bias."""
+class Votes(NamedTuple):
+    """What the heads make of one look. Turns are clockwise quarters that would make the picture upright."""
 
-    turn: np.ndarray
-    """(layout + 1, 4): logits of the clockwise turn that makes the picture upright."""
-    back: np.ndarray
-    """(embedding + 1,): the logit of an address side."""
+    glance: np.ndarray
+    """(4,), good by itself."""
+    comparison: np.ndarray
+    """(4,), better, but only when summed over all four turns, in which the card's subject cancels out."""
+    back: float
+    """The logit of an address side."""
 
-    def logits(self, look: Look) -> np.ndarray:
-        """Four for the turns, then one for a back."""
-        turns = look.layout @ self.turn[:-1] + self.turn[-1]
-        return np.append(turns, look.embedding @ self.back[:-1] + self.back[-1])
+    @classmethod
+    def of(cls, outputs: np.ndarray) -> "Votes":
+        return cls(outputs[:4], outputs[4:8], float(outputs[8]))
+
+
+def head_outputs(heads: np.ndarray, look: Look) -> np.ndarray:
+    """`heads` has a row for each number of the embedding and the layout, then the bias, and nine columns."""
+    return np.concatenate([look.embedding, look.layout, [1]]) @ heads
 
 
 class NetworkOrienter(Orienter):
@@ -45,35 +53,50 @@ class NetworkOrienter(Orienter):
         heads, version = _shipped()
         step = fingerprint(network, version)
 
-        def logits(turn: int) -> np.ndarray:
-            turned = card.turned(turn)
-            return turned.remember(step, lambda: heads.logits(look_at(network, turned)))
+        def votes(quarter: int) -> Votes:
+            turned = card.turned(TURNS[quarter])
+            return Votes.of(turned.remember(step, lambda: head_outputs(heads, look_at(network, turned))))
 
-        return cascade(logits)
+        return cascade(votes)
 
 
-def cascade(logits: Callable[[int], np.ndarray]) -> Orientation:
-    """Look at the card as scanned, then in the likeliest turn not yet seen, until one plainly leads.
+def cascade(votes: Callable[[int], Votes]) -> Orientation:
+    """Look at the card as scanned; in doubt, in the likeliest other turn; still in doubt, in all four.
 
-    `logits` gives `Heads.logits` of the card turned by so many degrees.
+    `votes` looks at the card turned by so many quarters. A card is never turned on one look.
     """
-    votes, back, unseen = np.zeros(4), 0.0, [0, 1, 2, 3]
-    while unseen:
-        quarter = max(unseen, key=votes.__getitem__)
-        unseen.remove(quarter)
-        seen = logits(TURNS[quarter])
-        votes += np.roll(seen[:4], quarter)
-        back += seen[4]
-        second, best = np.argsort(votes)[-2:]
-        lead = votes[best] - votes[second]
-        if lead >= _PLAIN_LEAD and best not in unseen:
-            break
-    sure = bool(lead >= _SURE_LEAD)
-    return Orientation(TURNS[best] if sure else 0, sure, bool(back > 0))
+    looks = {0: votes(0)}
+    if plain := _if_plain(looks):
+        return plain
+    likeliest = 1 + int(looks[0].glance[1:].argmax())
+    looks[likeliest] = votes(likeliest)
+    if plain := _if_plain(looks):
+        return plain
+    looks = {quarter: looks.get(quarter) or votes(quarter) for quarter in range(4)}
+    best, lead = _leader({quarter: look.comparison for quarter, look in looks.items()})
+    sure = lead >= _LEAD_AFTER_ALL_FOUR
+    return Orientation(TURNS[best] if sure else 0, sure, _back(looks) > 0)
+
+
+def _if_plain(looks: dict[int, Votes]) -> Orientation | None:
+    best, lead = _leader({quarter: look.glance for quarter, look in looks.items()})
+    needed = len(looks) * (_LEAD_TO_TURN if best else _LEAD_TO_STAY)
+    if best in looks and lead >= needed and abs(_back(looks)) >= _PLAIN_SIDE:
+        return Orientation(TURNS[best], sure=True, back=_back(looks) > 0)
+    return None
+
+
+def _leader(votes: dict[int, np.ndarray]) -> tuple[int, float]:
+    total = np.sum([np.roll(each, quarter) for quarter, each in votes.items()], axis=0)
+    second, best = np.argsort(total)[-2:]
+    return int(best), float(total[best] - total[second])
+
+
+def _back(looks: dict[int, Votes]) -> float:
+    return sum(look.back for look in looks.values()) / len(looks)
 
 
 @cache
-def _shipped() -> tuple[Heads, str]:
-    with np.load(HEADS_FILE) as arrays:
-        heads = Heads(**arrays)
+def _shipped() -> tuple[np.ndarray, str]:
+    heads = np.load(HEADS_FILE).astype(float)
     return heads, fingerprint(heads, code_version(__name__))

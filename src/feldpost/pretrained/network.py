@@ -15,7 +15,7 @@ from PIL import Image
 from platformdirs import user_cache_path
 from sklearn.base import BaseEstimator
 
-from feldpost.errors import UsageError
+from feldpost.errors import FeldpostError, UsageError
 from feldpost.pretrained import weights
 from feldpost.storage.atomic import replacing
 from feldpost.storage.fingerprints import code_version, fingerprint
@@ -133,12 +133,16 @@ def graph_cache() -> Path:
 
 def _load(path: Path) -> "InferenceSession":
     import onnxruntime
+    from onnxruntime.capi.onnxruntime_pybind11_state import InvalidProtobuf
 
     onnxruntime.disable_telemetry_events()  # For Windows builds that trace through the system.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # The workers are the threads.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # Fused as built.
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    try:
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except InvalidProtobuf as error:
+        raise FeldpostError(f"{path} is damaged. Delete it, or copy the model's folder again.") from error
 
 
 @cache

@@ -1,0 +1,30 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from feldpost.models.words import query_vector, theme_vectors
+from feldpost.pretrained import network as networks
+from tests.pretrained.miniature import publisher  # noqa: F401
+
+
+@pytest.fixture
+def network(publisher):  # noqa: F811
+    return networks.Network(str(publisher))
+
+
+def test_themes_keep_their_order_and_use_their_descriptions(network):
+    dog, cat, described = theme_vectors(network, {"dog": "", "cat": " ", "other": "cat"})
+    assert np.allclose([dog, cat], [query_vector(network, "dog"), query_vector(network, "cat")], atol=1e-6)
+    assert np.linalg.norm(described) == pytest.approx(1)
+    assert described @ cat == pytest.approx(described @ query_vector(network, "other, cat"), abs=1e-6)
+    assert described @ cat < 0.9999
+
+
+def test_known_themes_need_no_text_tower(network):
+    themes = {"cat": "a cat", "{dog}": ""}
+    first = theme_vectors(network, themes)
+    networks._sessions.clear()
+    shutil.rmtree(networks.graph_cache())
+    assert np.array_equal(theme_vectors(network, themes), first)
+    assert not networks.graph_cache().exists()

@@ -1,0 +1,1 @@
+from tests.pretrained.miniature import publisher  # noqa: F401
