@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feldpost.catalogue.decisions import Change, Decisions
+from feldpost.catalogue.decisions import Audit, Change, Decisions
 from feldpost.catalogue.labels import Label
 from feldpost.errors import FeldpostError, UsageError
 
@@ -87,19 +87,23 @@ def test_a_former_name_can_be_taken_back_but_not_reused(decisions):
     assert [decisions.current_name(name) for name in ("war", "army", "navy")] == ["War", "War", "navy"]
 
 
-def test_audits_hold_only_random_cards_as_last_judged(decisions):
+def test_the_latest_standing_audit_counts(decisions, path):
+    first = Audit("3", {"war": 2}, {"war": 10}, {"war": ["b", "a"]})
+    decisions.start_audit(first)
+    second = decisions.start_audit(Audit("4", {}, {}, {}))
+    assert decisions.audit.model == "4"
+    decisions.undo(second)
+    kept = Decisions(path).audit
+    assert kept.date
+    assert vars(kept) | {"date": ""} == vars(first)
+
+
+def test_a_suggestion_is_credited_for_as_long_as_its_theme_stands(decisions):
     asked = {"suggested": "war", "model": "3", "confidence": np.float32(0.5)}
-    decisions.record([Change("picked", themes=("war",), **asked)])
-    decisions.record([Change(name, themes=("war",), audit=True, **asked) for name in ("right", "wrong")])
-    decisions.record([Change("wrong", themes=("love",)), Change("back", side="back", audit=True, **asked)])
-    decisions.undo(decisions.record([Change("picked", themes=("war",), audit=True, **asked)]))
-    decisions.rename_theme("war", "army")
-    assert decisions.audits == [
-        ("right", "army", "3", ("army",)),
-        ("wrong", "army", "3", ("love",)),
-        ("back", "army", "3", ()),
-    ]
-    assert [decisions.cards[name].confidence for name in ("right", "wrong")] == [0.5, None]
+    decisions.record([Change(name, themes=("war",), **asked) for name in ("right", "wrong")])
+    decisions.record([Change("wrong", themes=("love",)), Change("right", themes=("war",), confirmed=True)])
+    cards = [decisions.cards[name] for name in ("right", "wrong")]
+    assert [(card.confidence, card.confirmed) for card in cards] == [(0.5, True), (None, False)]
 
 
 @pytest.mark.parametrize(

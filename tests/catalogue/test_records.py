@@ -2,6 +2,7 @@ import pytest
 
 from feldpost.catalogue.decisions import Change, Decisions
 from feldpost.catalogue.labels import Label, LabelSheet
+from feldpost.catalogue.people import People
 from feldpost.catalogue.records import build_records
 from feldpost.models.verdict import Verdict
 
@@ -19,8 +20,9 @@ def decisions(tmp_path):
 @pytest.fixture
 def build(tmp_path, decisions):
     def build(verdicts, *labels, suggested=False):
-        sheet = LabelSheet(list(labels))
-        return build_records(verdicts, tmp_path, sheet, decisions, model="4", include_suggested=suggested)
+        names = {str(tmp_path / verdict.file): verdict.file for verdict in verdicts}
+        people = People(LabelSheet(list(labels)), decisions, {}, names)
+        return build_records(verdicts, people, model="4", include_suggested=suggested)
 
     return build
 

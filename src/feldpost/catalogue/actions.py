@@ -16,6 +16,7 @@ _FIELDS: dict[str, dict[str, type]] = {
     "cards": {"changes": list},
     "add_theme": {"name": str, "description": str},
     "rename_theme": {"old": str, "new": str},
+    "audit": {"model": str, "labelled": dict, "sizes": dict, "samples": dict},
     "undo": {"action": str},
 }
 _REMEMBERED_BYTES = 4096
@@ -39,8 +40,8 @@ class Change:
     """The theme that the model offered, with its `confidence` and the version of that `model`."""
     confidence: float | None = None
     model: str = ""
-    audit: bool = False
-    """The card was drawn at random, so it counts towards the model's error rate."""
+    confirmed: bool = False
+    """The themes were given at a second look, so the model is not to dispute them again."""
 
 
 class ActionLog:

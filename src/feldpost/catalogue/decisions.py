@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from feldpost.catalogue.actions import Action, ActionLog, Change
 from feldpost.catalogue.labels import Label
@@ -37,13 +37,21 @@ class Decision:
     confidence: float | None = None
     model: str = ""
     """Set, with `confidence`, when the person accepted that model's suggestion."""
+    confirmed: bool = False
 
 
-class Audit(NamedTuple):
-    identity: str
-    suggested: str
+@dataclass(frozen=True)
+class Audit:
+    """A random sample of one model's suggestions. The mappings go by the themes' names of that day."""
+
     model: str
-    themes: tuple[str, ...]
+    labelled: dict[str, int]
+    """How many cards had the theme from a person. They were not sampled."""
+    sizes: dict[str, int]
+    """How many of the other cards the model gave the theme."""
+    samples: dict[str, list[str]]
+    """Some of those, by identity, in random order."""
+    date: str = ""
 
 
 class Decisions:
@@ -58,6 +66,10 @@ class Decisions:
         self._lock = threading.RLock()
         self.cards: dict[str, Decision] = {}
         self.themes: dict[str, str] = {}
+        self.revision = 0
+        """Goes up with every action."""
+        self.audit: Audit | None = None
+        """The latest one."""
         self._renamed: dict[str, str] = {}
         self._forget()
         self.refresh()
@@ -79,6 +91,9 @@ class Decisions:
         fields = {"old": _valid_theme(old), "new": _valid_theme(new)}
         return self._append("rename_theme", fields, lambda: self._refuse_retired(new, self.current_name(old)))
 
+    def start_audit(self, audit: Audit) -> str:
+        return self._append("audit", {name: held for name, held in vars(audit).items() if name != "date"})
+
     def undo(self, action_id: str) -> str:
         """Revoke that action alone; later ones stand. Undoing the returned id restores it."""
         return self._append("undo", {"action": action_id}, lambda: self._refuse_unknown(action_id))
@@ -95,20 +110,6 @@ class Decisions:
             themes = self._current_names([*label.themes, *(decision.themes or ())])
             decision = replace(decision, themes=themes, source=decision.source or "sheet")
         return replace(decision, file=label.file, turn=label.turn if decision.turn is None else decision.turn)
-
-    @property
-    def audits(self) -> list[Audit]:
-        """The cards judged in a random audit, once for each model, with their themes as decided by now."""
-        audits = {}
-        with self._lock:
-            for identity in self._audited:
-                card = self.said(identity, None)
-                themes = () if card.side == "back" else card.themes
-                for action, change in self._histories[identity]:
-                    if change.audit and themes is not None and action["id"] not in self._revoked:
-                        suggested = self.current_name(change.suggested)
-                        audits[identity, change.model] = Audit(identity, suggested, change.model, themes)
-        return list(audits.values())
 
     @property
     def damaged_lines(self) -> list[int]:
@@ -130,10 +131,12 @@ class Decisions:
             renamed = self._renamed
             if replaced or any(action["kind"] != "cards" for action in affected):
                 self._replay_themes()
+                self._replay_audits()
             if replaced or renamed != self._renamed:
                 self.cards = self._replay_cards({}, self._histories)
             elif identities := [change.identity for action in affected for change in action["changes"]]:
                 self.cards = self._replay_cards(self.cards.copy(), dict.fromkeys(identities))
+            self.revision += replaced or bool(fresh)
             return replaced or bool(fresh)
 
     def _append(self, kind: str, fields: dict[str, Any], check: Callable[[], None] | None = None) -> str:
@@ -169,19 +172,19 @@ class Decisions:
         self._histories: defaultdict[str, list[tuple[Action, Change]]] = defaultdict(list)
         self._undos: list[Action] = []
         self._revoked: set[str] = set()
-        self._audited: dict[str, None] = {}
+        self._audits: list[Action] = []
 
     def _index(self, action: Action) -> None:
         self._subjects[action["id"]] = action
         if action["kind"] == "undo":
             self._undos.append(action)
             self._subjects[action["id"]] = self._subjects.get(action["action"], action)
+        elif action["kind"] == "audit":
+            self._audits.append(action)
         elif action["kind"] != "cards":
             self._theme_actions.append(action)
         for change in action["changes"]:
             self._histories[change.identity].append((action, change))
-            if change.audit:
-                self._audited[change.identity] = None
 
     def _replay_undos(self) -> None:
         """Latest first, since an undo that was itself undone revokes nothing."""
@@ -189,6 +192,12 @@ class Decisions:
         for undo in reversed(self._undos):
             if undo["id"] not in self._revoked:
                 self._revoked.add(undo["action"])
+
+    def _replay_audits(self) -> None:
+        latest = next(
+            (action for action in reversed(self._audits) if action["id"] not in self._revoked), None
+        )
+        self.audit = Audit(*(latest[name] for name in Audit.__dataclass_fields__)) if latest else None
 
     def _replay_themes(self) -> None:
         standing = [action for action in self._theme_actions if action["id"] not in self._revoked]
@@ -230,11 +239,12 @@ class Decisions:
         kept = fields.get("themes", ()) if change.themes is None else change.themes
         themes = self._current_names([*kept, change.add_theme] if change.add_theme else kept)
         accepted = theme_key(self.current_name(change.suggested)) in map(theme_key, themes)
-        fields.update(themes=themes, date=date, source="review")
+        unchanged = themes == fields.get("themes")
+        fields.update(themes=themes, date=date, source="review", confirmed=change.confirmed)
         fields["adds_to_sheet"] = change.themes is None and fields.get("adds_to_sheet", True)
         if accepted:
             fields.update(confidence=change.confidence, model=change.model)
-        elif change.themes is not None:
+        elif change.themes is not None and not unchanged:
             fields.update(confidence=None, model="")
 
     def _current_names(self, themes: Iterable[str]) -> tuple[str, ...]:
@@ -266,6 +276,6 @@ def _as_logged(change: Change) -> dict[str, Any]:
         "add_theme": None if change.add_theme is None else _valid_theme(change.add_theme),
         "turn": None if change.turn is None else int(change.turn),
         "confidence": None if change.confidence is None else round(float(change.confidence), 4),
-        "audit": change.audit or None,
+        "confirmed": change.confirmed or None,
     }
     return {name: value for name, value in fields.items() if value not in (None, "")}

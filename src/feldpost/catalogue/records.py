@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from feldpost.catalogue.decisions import Decision, Decisions
-from feldpost.catalogue.labels import Label, LabelSheet
-from feldpost.models.verdict import Verdict
+from feldpost.catalogue.labels import Label
+from feldpost.catalogue.people import People
+from feldpost.models.verdict import Ruling, Verdict
 
 
 @dataclass
@@ -38,53 +38,50 @@ class Record:
 
 
 def build_records(
-    verdicts: Sequence[Verdict],
-    scans: Path,
-    sheet: LabelSheet,
-    decisions: Decisions,
-    *,
-    model: str,
-    include_suggested: bool,
+    verdicts: Sequence[Verdict], people: People, *, model: str, include_suggested: bool
 ) -> list[Record]:
     """One record for each card. It has themes if a person gave or accepted them, or if suggestions count."""
     cards = [verdict for verdict in verdicts if verdict.status in ("ok", "review")]
+    people.rename_themes(cards)
     on_scan = Counter(card.file for card in cards)
-    labels = [sheet.of(card.file, card.card, on_scan[card.file]) for card in cards]
+    paths = {name: Path(path) for path, name in people.names.items()}
+    labels = [people.label(paths[card.file], card.card or 1, on_scan[card.file]) for card in cards]
     today = datetime.now(UTC).date().isoformat()
     records = []
     for card, label, identifier in zip(cards, labels, _identifiers(cards, labels, on_scan), strict=True):
-        said = decisions.said(card.identity, label)
-        record = _without_themes(card, scans, identifier, label, said)
+        ruling = people(paths[card.file], card.identity, card.card or 1, on_scan[card.file])
+        record = _without_themes(card, paths[card.file], identifier, label, ruling)
         # A row for a file that holds a card's two sides speaks of the front.
-        meant_for_front = label and label.card is None and on_scan[card.file] > 1 and said.source == "sheet"
-        if said.side == "back" or (record.side == "back" and (said.themes is None or meant_for_front)):
+        meant_for_front = label and label.card is None and on_scan[card.file] > 1
+        if ruling.side == "back" or (record.side == "back" and (not ruling.themes or meant_for_front)):
             pass
-        elif said.themes is not None:
-            record = replace(record, themes=said.themes, source=said.source, confidence=said.confidence)
-            record.model, record.date = said.model, said.date[:10] if said.source == "review" else today
+        elif ruling.themes is not None:
+            record.themes, record.source, record.date = ruling.themes, ruling.source, today
+            if ruling.source == "review":
+                said = people.decisions.cards[card.identity]
+                record.confidence, record.model, record.date = said.confidence, said.model, said.date[:10]
         elif include_suggested and card.theme and card.source not in ("sheet", "review"):
-            themes = tuple(dict.fromkeys(map(decisions.current_name, (card.theme, *card.other_themes))))
-            record = replace(record, themes=themes, source="model", confidence=card.confidence)
-            record.model, record.date = model, today
+            record.themes, record.source = (card.theme, *card.other_themes), "model"
+            record.confidence, record.model, record.date = card.confidence, model, today
         records.append(record)
     return records
 
 
 def _without_themes(
-    card: Verdict, scans: Path, identifier: str, label: Label | None, said: Decision
+    card: Verdict, path: Path, identifier: str, label: Label | None, ruling: Ruling
 ) -> Record:
     return Record(
-        path=scans / card.file,
+        path=path,
         file=card.file,
         identifier=identifier,
         card=card.card or 1,
         page=card.page or 1,
         corners=card.corners,
-        turn=(card.turn or 0) if said.turn is None else said.turn,
-        side=said.side or card.side or "front",
+        turn=(card.turn or 0) if ruling.turn is None else ruling.turn,
+        side=ruling.side or card.side or "front",
         other_side=card.other_side,
         batch=label.batch if label else "",
-        stated_turn=said.turn,
+        stated_turn=ruling.turn,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from feldpost import __version__
-from feldpost.cli import models, paper, project, sort
+from feldpost.cli import export, models, paper, project, review, sort
 from feldpost.errors import FeldpostError
 
 app = typer.Typer(
@@ -20,6 +20,9 @@ app = typer.Typer(
 )
 app.command()(sort.sort)
 app.command()(project.init)
+app.command()(review.review)
+app.command()(review.find)
+app.command()(export.export)
 app.command()(project.train)
 app.command()(project.status)
 app.command()(project.tune)

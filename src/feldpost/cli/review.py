@@ -1,0 +1,86 @@
+"""`feldpost review` and `feldpost find`."""
+
+import gc
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from feldpost.errors import FeldpostError, UsageError
+
+_SECONDS_TO_OPEN = 5
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def review(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 8714,
+) -> None:
+    """Label and check the project's cards in a browser."""
+    from feldpost.cli.browser import open_when_ready, run_server
+    from feldpost.cli.console import say
+    from feldpost.pipeline.project import Project
+    from feldpost.review.desk import Desk
+    from feldpost.review.server import make_app
+    from feldpost.review.survey import Survey
+    from feldpost.tracking.servers import listen
+
+    project = Project.here()
+    with listen(port) as listening:
+        say(f"Opening {project.scans}.")
+        desk = Desk(Survey(project))
+        desk.start(_SECONDS_TO_OPEN)
+        # A key press must not wait for the threads behind the page, nor for a sweep of 50,000 cards.
+        sys.setswitchinterval(0.0005)
+        gc.freeze()
+        open_when_ready("The review page", port)
+        try:
+            run_server(make_app(desk), listening)
+        except KeyboardInterrupt:
+            say(f"Stopped. Every decision is in {project.decisions}.")
+        finally:
+            desk.stop()
+
+
+def find(
+    text: Annotated[list[str] | None, typer.Argument(help="What the cards should show, in English.")] = None,
+    like: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Find cards like this scan instead.")
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, help="How many cards to list.")] = 20,
+) -> None:
+    """List the collection's closest cards: score, file and, on a scan of several, the card's number."""
+    from feldpost import workers
+    from feldpost.cli.console import plural, say
+    from feldpost.pipeline.project import Project
+    from feldpost.review import search
+    from feldpost.review.collection import Collection
+    from feldpost.review.survey import Survey
+
+    if bool(text) == bool(like):
+        raise UsageError('Give either words or --like FILE, such as: feldpost find "a steam ship"')
+    project = Project.here()
+    if like and not like.is_file():
+        like = project.scans / like  # As this command prints it.
+        if not like.is_file():
+            raise UsageError(f"There is no file {like}, and none of that name here.")
+    survey = Survey(project)
+    words = " ".join(text or ())
+    vector = (
+        search.picture_vector(survey.reader, like) if like else search.words_vector(project.network, words)
+    )
+    workers.scheduler.set(project.settings.scheduler)
+    survey.update()
+    collection = Collection(survey.seen(), survey.people)
+    rows, scores = search.closest(collection, vector)
+    for row, score in zip(rows[:top], scores, strict=False):
+        item = collection.items[row]
+        name = _CONTROL.sub(lambda found: repr(found[0])[1:-1], item.verdict.file)
+        typer.echo(f"{score:.3f}\t{name}" + f"\t{item.number}" * (item.cards_on_scan > 1))
+    if failures := collection.failures():
+        file, cause = next(iter(failures.items()))
+        say(f"{plural(len(failures), 'file')} could not be searched, such as {file}: {cause}")
+    if not len(rows):
+        raise FeldpostError(f"No scan in {project.scans} shows a picture side to search.")
+    raise typer.Exit(bool(failures))
