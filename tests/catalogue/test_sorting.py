@@ -32,9 +32,7 @@ def test_every_file_gets_a_row_and_the_scans_stay_untouched(colour_sorter, scans
     Image.open(first).resize((700, round(700 * np.divide(*Image.open(first).size[::-1])))).save(
         scans / "Köln/a.png"
     )
-    two, _ = lay_on_backdrop(
-        [draw_card("ships", 91), draw_card("flags", 92)], "red", 0
-    )
+    two, _ = lay_on_backdrop([draw_card("ships", 91), draw_card("flags", 92)], "red", 0)
     Image.fromarray(two).save(scans / "two.tif")
     (scans / "cut.jpg").write_bytes(first.read_bytes()[:3000])
     (scans / "Thumbs.db").write_bytes(b"\xd0\xcf")

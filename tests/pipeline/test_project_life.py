@@ -22,7 +22,6 @@ def original(drawn, tmp_path_factory):
     folder = tmp_path_factory.mktemp("life")
     shutil.copytree(drawn / "scans", folder / "scans")
     (folder / "scans" / "empty.jpg").touch()
-    (folder / "scans" / "gone.jpg").symlink_to("nowhere.jpg")
     labels = (drawn / "labels.csv").read_text().replace("ships", "ships (+ $boats$)")
     (folder / "labels.csv").write_text(labels)
     options = ["--scans", "scans", "--labels", "labels.csv", "--features", "sift,color,gabor"]

@@ -6,6 +6,7 @@ from feldpost.catalogue.decisions import Change, Decisions
 from feldpost.errors import FeldpostError
 from feldpost.pipeline.deck import Deck
 from feldpost.pipeline.project import Project
+from feldpost.pipeline.repro import reproduce
 from feldpost.pipeline.setup import create_project
 from feldpost.pipeline.stages import orient, preprocess
 from tests.commands import git, read_csv
@@ -91,3 +92,14 @@ def test_decisions_are_labels_even_after_their_scans_were_renamed(by_folder):
     moved = entries[first.identity]
     assert (moved.file, moved.themes, moved.turn) == ("moved.jpg", ("rare",), 90)
     assert second.identity not in entries
+
+
+@pytest.mark.parametrize("target", ["nowhere.jpg", "../elsewhere"])
+def test_a_broken_link_or_a_linked_folder_neither_stops_dvc_nor_hides_a_change(by_folder, drawn, target):
+    elsewhere = shutil.copytree(drawn / "unseen", by_folder.scans.parent / "elsewhere")
+    (by_folder.scans / "link").symlink_to(target)
+    assert reproduce(Project(by_folder.root), "preprocess")
+    assert not reproduce(Project(by_folder.root), "preprocess")
+    changed = min(elsewhere.iterdir()) if "elsewhere" in target else min(by_folder.scans.glob("*/*.jpg"))
+    changed.write_bytes(changed.read_bytes() + b"\0")
+    assert reproduce(Project(by_folder.root), "preprocess")

@@ -28,10 +28,11 @@ def gabor_energies(pyramid: list[np.ndarray], frequency: float, bandwidth: float
 
     `frequency` is in cycles per pixel of each level, and `bandwidth` in octaves at half height.
     """
+    # In NumPy, since the last bit of OpenCV's magnitude depends on where an array lies in memory.
     return np.array(
         [
             [
-                cv2.mean(cv2.pow(cv2.magnitude(real, imaginary), power))[0]
+                ((real * real + imaginary * imaginary) ** (power / 2)).mean()
                 for real, imaginary in _responses(level, frequency, bandwidth)
             ]
             for level in pyramid

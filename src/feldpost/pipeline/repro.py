@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from feldpost.errors import FeldpostError, StageFailedError
 from feldpost.pipeline import stamps
+from feldpost.pipeline.inventory import watch_scans
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.receipt import Receipt
 
@@ -40,6 +41,7 @@ def reproduce(project: Project, *targets: str) -> bool:
     with _one_at_a_time(project), dvc_repository(project.root) as repository:
         if project.settings.code == stamps.FOLDER:
             stamps.write_stamps(project.root)
+        watch_scans(project.root, project.scans, project.files)
         project.decisions.open("a").close()
         if project.receipt.exists() and Receipt.read(project.receipt).store != project.store.identity:
             project.receipt.unlink()

@@ -11,13 +11,23 @@ from feldpost.catalogue.themes import read_themes
 from feldpost.errors import UsageError
 from feldpost.features.base import feature_class
 from feldpost.pipeline import stamps
+from feldpost.pipeline.inventory import INVENTORY, watch_scans
 from feldpost.pipeline.project import Project, collection_files, read_sheet_or_folders
 from feldpost.pipeline.repro import change_settings
 from feldpost.pipeline.settings import packaged
 from feldpost.pipeline.versioning import first_commit, start_repository
 
 _EMPTY_SHEETS = {"labels": "file,theme,id,batch,turn\n", "themes": "theme,description\n"}
-_IGNORED = ["/work/", "/reports/", "/mlruns/", "/sorted/", "/.feldpost/*", "!/.feldpost/code/", "/.*.lock"]
+_IGNORED = [
+    "/work/",
+    "/reports/",
+    "/mlruns/",
+    "/sorted/",
+    "/.feldpost/*",
+    "!/.feldpost/code/",
+    f"!/{INVENTORY}",
+    "/.*.lock",
+]
 _OURS = ("dvc.yaml", "dvc.lock", "params.yaml", "decisions.jsonl", "metrics.json", "sample.txt")
 _OUR_FOLDERS = (".dvc", "work", "reports", "mlruns")
 _PROBLEMS_SHOWN = 15
@@ -42,7 +52,8 @@ def create_project(
     if features is not None and not [feature_class(name) for name in features]:
         raise UsageError("--features names no feature. Give some, such as `--features sift,gist`.")
     listed = read_themes(themes) if themes else {}
-    sheet = read_sheet_or_folders(labels, labels_from_folders, collection_files(scans), listed)
+    files = collection_files(scans)
+    sheet = read_sheet_or_folders(labels, labels_from_folders, files, listed)
 
     root.mkdir(parents=True, exist_ok=True)
     changes: dict[str, Any] = {"data.scans": _as_setting(scans, root), "code": stamps.FOLDER}
@@ -57,6 +68,7 @@ def create_project(
     change_settings(root / "params.yaml", changes)
     project = Project(root)
     project.decisions.touch()
+    watch_scans(root, scans, files)
     _put_under_version_control(root, scans, ["dvc.yaml", "params.yaml", "decisions.jsonl", *new_sheets])
     labelled = (label.themes for label in sheet.labels)
     return project, label_report(labelled, listed, sheet.problems, _PROBLEMS_SHOWN)
@@ -96,4 +108,4 @@ def _put_under_version_control(root: Path, scans: Path, files: Sequence[str]) ->
         ".dvc/.gitignore",
     ]
     if is_new:
-        first_commit(root, versioned)
+        first_commit(root, [name for name in (*versioned, INVENTORY) if (root / name).exists()])
