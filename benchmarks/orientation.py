@@ -10,6 +10,7 @@ from feldpost.orientation.base import Orientation
 from feldpost.orientation.network import NetworkOrienter, Votes, cascade, head_outputs
 from feldpost.pretrained.network import Look, Network
 from feldpost.scans.card import TURNS, Card
+from scripts.drawn_sides import abstract_front
 from scripts.head_examples import examples, looks
 from scripts.train_heads import WIDTH, train
 
@@ -74,6 +75,16 @@ def drawn_cards(network: Network) -> None:
     report("demo cards: called backs %", 100 * np.mean([verdict.back for _, verdict in seen]))
 
 
+def abstract_pictures(network: Network) -> None:
+    cards = [Card.of(abstract_front(np.random.default_rng(seed))) for seed in range(1000, 1040)]
+    seen = [NetworkOrienter(network).orient(card) for card in cards]
+    note = f"{np.mean([not verdict.sure for verdict in seen]):.0%} unsure, the rest taken as upright"
+    report(
+        "pictures with no way up: turned %", 100 * np.mean([verdict.turn > 0 for verdict in seen]), note=note
+    )
+
+
 if __name__ == "__main__":
     left_out(Network())
     drawn_cards(Network())
+    abstract_pictures(Network())

@@ -10,11 +10,12 @@ _HEADINGS = [
     "POST CARD", "Postkarte", "Feldpostkarte", "CARTE POSTALE", "Feldpost", "Cartolina Postale", "BRIEFKAART",
     "Correspondenz-Karte", "Brevkort", "Levelezo-lap", "Private Mailing Card", "BILHETE POSTAL", "Dopisnice",
 ]  # fmt: skip
-_WORDS = (
+_LETTER = (
     "Liebe Eltern viele Gruesse aus dem Felde sendet Euer Sohn Herrn Frau Berlin Strasse dear mother "
     "we arrived safely and the weather is fine Mrs Miller Street Ohio chere amie je vous envoie un bon "
     "souvenir de Monsieur rue Paris 12 1915 Regiment Kompagnie"
-).split()  # fmt: skip
+)
+_WORDS = _LETTER.split()
 _PRINT = [cv2.FONT_HERSHEY_DUPLEX, cv2.FONT_HERSHEY_COMPLEX, cv2.FONT_HERSHEY_TRIPLEX]
 _SCRIPT = [cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, cv2.FONT_HERSHEY_SCRIPT_COMPLEX]
 _INKS = np.array([(30, 25, 25), (40, 45, 110), (85, 55, 120), (105, 100, 100), (85, 55, 35)])

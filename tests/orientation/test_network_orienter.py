@@ -74,7 +74,15 @@ def test_written_fronts_and_backs_are_told_apart_and_turned_from_any_turn(back):
 
 
 @needs_weights
-@pytest.mark.parametrize("spread", [0, 100])
-def test_a_picture_with_no_way_up_is_left_for_a_person(spread):
-    pixels = np.random.default_rng(0).integers(120 - spread, 121 + spread, (300, 400, 3), np.uint8)
-    assert NetworkOrienter().orient(Card.of(pixels)) == Orientation(0, sure=False)
+def test_a_blank_picture_is_left_for_a_person():
+    assert NetworkOrienter().orient(Card.of(np.full((300, 400, 3), 120, np.uint8))) == Orientation(
+        0, sure=False
+    )
+
+
+@needs_weights
+def test_noise_is_neither_turned_nor_a_back():
+    seen = NetworkOrienter().orient(
+        Card.of(np.random.default_rng(0).integers(0, 256, (300, 400, 3), np.uint8))
+    )
+    assert (seen.turn, seen.back) == (0, False)

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 UNSURE = "the theme is uncertain"
 UNFAMILIAR = "unlike the cards that the model learned from"
 
-_STANDARD_ERRORS = 0.5
+_STANDARD_ERRORS = 0.6
 """The margin on the precision. It can be small, since the folds' models are worse than the final one."""
 _LOWEST_THRESHOLD = 0.5
 _FURTHER_CHANCE = 0.15
@@ -52,7 +52,7 @@ class Confidence(BaseEstimator):
         return likely
 
     def _unfamiliar(self, vectors: np.ndarray) -> np.ndarray:
-        """Whether each card lies farther from all training cards than nearly all of those do from the rest."""
+        """Whether each card is farther from the examples than nearly all of them are from each other."""
         if not len(self.examples_):
             return np.zeros(len(vectors), bool)
         parts = np.array_split(vectors, len(vectors) // _COMPARED_AT_ONCE + 1)
@@ -70,7 +70,7 @@ def _sharpness(scores: np.ndarray, targets: np.ndarray) -> float:
     def loss(logarithm: float) -> float:
         chances = np.sum(softmax(np.exp(logarithm) * scores, axis=1), axis=1, where=targets)
         # The floor keeps one mislabelled card from flattening every probability.
-        return float(4 * logarithm**2 - np.log(chances + 1e-4).sum())
+        return float(2 * logarithm**2 - np.log(chances + 1e-4).sum())
 
     return float(np.exp(minimize_scalar(loss, bounds=(-4, 3), method="bounded").x))
 
