@@ -37,8 +37,9 @@ def in_reading_order(outlines: list[np.ndarray]) -> list[np.ndarray]:
 
 def resized(pixels: Pixels, width: int, height: int) -> Pixels:
     """Scale up or down without aliasing."""
-    shrinking = width < 0.8 * pixels.shape[1] or height < 0.8 * pixels.shape[0]
-    method = cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
+    scale = min(width / pixels.shape[1], height / pixels.shape[0])
+    # Down to 0.7, interpolating still weighs in every pixel, at a fraction of the cost of averaging areas.
+    method = cv2.INTER_AREA if scale < 0.7 else cv2.INTER_LINEAR if scale < 0.8 else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
 
 
