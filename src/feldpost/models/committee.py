@@ -31,7 +31,7 @@ class RbfCommittee(CalibratedClassifier):
 
     def __init__(
         self,
-        centers: Annotated[int, Ge(1)] | None = 20,
+        centers: Annotated[int, Ge(1)] | None = None,
         placement: Placement = "kmeans",
         width: Annotated[float, Gt(0)] = 1.0,
         shrinkage: Annotated[float, Gt(0), Le(1)] = 0.05,

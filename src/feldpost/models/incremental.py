@@ -27,7 +27,7 @@ class IncrementalRbf(CalibratedClassifier):
     A network has `centers` centres, or as many as its rows support.
     """
 
-    def __init__(self, centers: Annotated[int, Ge(1)] | None = 20, random_state: int = 0) -> None:
+    def __init__(self, centers: Annotated[int, Ge(1)] | None = None, random_state: int = 0) -> None:
         self.centers = centers
         self.random_state = random_state
 

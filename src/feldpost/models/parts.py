@@ -51,8 +51,7 @@ def make_classifier(
     if name == WORDS:
         return WordProbe(theme_vectors(network, themes))
     grid = {"grid": _GABOR_GRID} if (name, feature) == ("committee", "gabor") else {}
-    centers = {"centers": None} if name in WITH_CENTERS else {}
-    return CLASSIFIERS[name](**{**centers, **grid, **settings})
+    return CLASSIFIERS[name](**{**grid, **settings})
 
 
 def make_orienter(method: str, network: Network, *, uses_network: bool, has_turns: bool) -> Orienter:

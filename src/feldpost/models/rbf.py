@@ -31,7 +31,7 @@ class RbfNetwork(CalibratedClassifier):
 
     def __init__(
         self,
-        centers: Annotated[int, Ge(1)] | None = 20,
+        centers: Annotated[int, Ge(1)] | None = None,
         placement: Placement = "random",
         width: Annotated[float, Gt(0)] = 1.0,
         threshold: Annotated[float, Gt(0), Lt(1)] = 0.5,
