@@ -4,9 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from feldpost.experiments.scores import Tally
+import numpy as np
+
+from feldpost.experiments.scores import Tally, log_losses
 from feldpost.experiments.splits import Split
 from feldpost.experiments.workbench import Recipe, Workbench, parameters_of
+
+_STANDARD_ERRORS = 0.5
+_NEGLIGIBLE_LOSS = 0.01
 
 
 @dataclass(frozen=True)
@@ -15,12 +20,18 @@ class Combination:
     cost: float
     held_out: Tally
     """On the split's training cards: what choosing may look at."""
+    losses: np.ndarray
+    """The log loss of each of those cards."""
     tested: Tally
-    """On its test cards: what choosing may not."""
+    """On its test cards: what choosing may not look at."""
 
     @property
     def name(self) -> str:
         return str(parameters_of(self.recipes)["features"])
+
+    @property
+    def log_loss(self) -> float:
+        return float(self.losses @ self.held_out.weights)
 
 
 def score_combinations(
@@ -31,13 +42,17 @@ def score_combinations(
         for subset in combinations(recipes, size):
             scores = bench.scores(subset, split)
             cost = sum(costs[recipe.feature] for recipe in subset)
-            tallies = (bench.tally(scores, cards) for cards in (split.train, split.test))
-            found.append(Combination(subset, cost, *tallies))
+            held_out, tested = (bench.tally(scores, cards) for cards in (split.train, split.test))
+            losses = log_losses(scores[split.train], bench.targets[split.train], held_out.weights)
+            found.append(Combination(subset, cost, held_out, losses, tested))
     return found
 
 
 def choose(bench: Workbench, candidates: Sequence[Combination], split: Split) -> Combination:
-    """The cheapest within one standard error of the best.
+    """The cheapest that is within noise of the best.
+
+    They are compared by log loss, card by card. On a few hundred cards, counts of right answers are too
+    noisy: they cannot tell a member that adds two points from one that adds nothing.
 
     While a theme has no example, only a member that reads words can name it. The others would vote it
     down, and no held-out card could show the harm, so they are left out.
@@ -46,6 +61,10 @@ def choose(bench: Workbench, candidates: Sequence[Combination], split: Split) ->
         alone = [each for each in candidates if len(each.recipes) == 1]
         if readers := [each for each in alone if bench.member_of(each.recipes[0]).reads_words]:
             return readers[0]
-    best = max(candidates, key=lambda each: each.held_out.class_average).held_out
-    good = [each for each in candidates if each.held_out.class_average >= best.class_average - best.noise]
-    return min(good, key=lambda each: (each.cost, -each.held_out.class_average))
+    best = min(candidates, key=lambda each: each.log_loss)
+
+    def within_noise(other: Combination) -> bool:
+        gap, noise = best.held_out.mean_and_noise(other.losses - best.losses)
+        return gap <= max(_STANDARD_ERRORS * noise, _NEGLIGIBLE_LOSS)
+
+    return min(filter(within_noise, candidates), key=lambda each: (each.cost, each.log_loss))

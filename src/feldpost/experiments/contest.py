@@ -27,9 +27,7 @@ def contest(new: Scorecard, present: Scorecard) -> tuple[bool, str]:
     labels, *rights = zip(*pairs.values(), strict=True)
     themes = np.unique(labels, return_inverse=True)[1]
     ours, theirs = (Tally(np.array(right), themes) for right in rights)
-    gains = ours.right - theirs.right
-    gain = ours.class_average - theirs.class_average
-    noise = float(np.sqrt(((ours.weights * (gains - gain)) ** 2).sum()))
+    gain, noise = ours.mean_and_noise(ours.right - theirs.right)
     figures = f"class average {ours.class_average:.1%} against {theirs.class_average:.1%}"
     figures += f" on the same {len(pairs)} cards"
     if gain < -_ONE_SIDED_95 * noise - 1e-9:

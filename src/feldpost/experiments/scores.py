@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 _Z_95 = 1.959964
+_SHARPNESSES = np.geomspace(1 / 8, 8, 19, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,19 @@ class Tally:
         """How many cards of equal weight would pin a share down as well as these pin the class average."""
         return float(1 / (self.weights**2).sum())
 
-    @property
-    def noise(self) -> float:
-        """The standard error of the class average; a perfect score on few cards still has one."""
-        share = (self.class_average * self.effective_cards + 0.5) / (self.effective_cards + 1)
-        return float(np.sqrt(share * (1 - share) / self.effective_cards))
+    def mean_and_noise(self, values: np.ndarray) -> tuple[float, float]:
+        """The class average of any value per card, and its standard error."""
+        weights = self.weights
+        mean = float(values @ weights)
+        return mean, float(np.linalg.norm(weights * (values - mean)))
+
+
+def log_losses(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each card's log loss, with the scores as sharp as suits them best. A wrong label costs at most 7."""
+    scores = (scores - scores.max(axis=1, keepdims=True)).astype(np.float32)
+    odds = np.exp(_SHARPNESSES[:, None, None] * scores)
+    losses = -np.log(np.einsum("sck,ck->sc", odds, targets) / odds.sum(axis=2) + 1e-3)
+    return losses[(losses @ weights).argmin()]
 
 
 def interval(share: float, cards: float) -> tuple[float, float]:

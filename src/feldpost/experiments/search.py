@@ -27,7 +27,7 @@ optuna.logging.set_verbosity(optuna.logging.WARNING)
 @dataclass(frozen=True)
 class Space:
     configured: tuple[Recipe, ...]
-    """The members as the settings give them. The first trial is all of these."""
+    """The members as the settings give them."""
     classifiers: tuple[str, ...]
     codebook_sizes: tuple[int, ...]
     rbf_centers: tuple[int, ...]
@@ -68,8 +68,10 @@ class Search:
         number = len(self.trials)
         if (finished := DiskCache().get(self._place())) is not None:
             self.study.enqueue_trial(json.loads(finished.tobytes()))
-        elif not number:
-            self.study.enqueue_trial(self._first_parameters())
+        elif number <= len(self.space.classifiers):
+            self.study.enqueue_trial(
+                self._all_features(self.space.classifiers[number - 1] if number else None)
+            )
         seed = np.random.default_rng([self.space.seed, number]).integers(2**31)
         self.study.sampler = optuna.samplers.TPESampler(
             seed=int(seed), multivariate=False, constant_liar=False
@@ -86,10 +88,12 @@ class Search:
     def _place(self) -> str:
         return f"trial/{self.key}/{len(self.trials)}"
 
-    def _first_parameters(self) -> dict[str, Any]:
+    def _all_features(self, classifier: str | None) -> dict[str, Any]:
+        """The search starts with the configured members, and then with each other classifier on them all."""
         parameters: dict[str, Any] = {}
         for recipe in self.space.configured:
-            parameters |= {f"use {recipe.feature}": True, f"{recipe.feature} classifier": recipe.classifier}
+            parameters |= {f"use {recipe.feature}": True}
+            parameters |= {f"{recipe.feature} classifier": classifier or recipe.classifier}
             parameters |= recipe.sizes
         return parameters
 

@@ -70,7 +70,7 @@ class Logbook:
             self._log(
                 parent,
                 {} if parent.data.params else space,
-                {"best_choice_score": best, "trials": len(children)},
+                {"best_trial_class_average": best, "trials": len(children)},
             )
             self.client.set_terminated(parent.info.run_id)
 

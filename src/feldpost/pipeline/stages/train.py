@@ -44,7 +44,7 @@ def run(project: Project) -> None:
         chosen = choose(lab.bench, candidates, lab.final).recipes
         for at, candidate in enumerate(candidates if repeats else ()):
             figures = evaluation.over_repeats([outcome.combinations[at] for outcome in repeats])
-            figures |= {"choice_score": candidate.held_out.class_average, "cost_ms": candidate.cost}
+            figures |= {"held_out_log_loss": candidate.log_loss, "cost_ms": candidate.cost}
             runs.append(Run(parameters=parameters_of(candidate.recipes), metrics=figures))
 
     results = Results(
