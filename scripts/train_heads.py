@@ -18,7 +18,7 @@ WIDTH = 768
 # How much each head leans on the embedding, the mean token and the tokens' three moments.
 _GLANCE = np.repeat([0, 1, 1, 1, 1], WIDTH).astype(np.float32)
 _COMPARISON = np.repeat([15, 1, 0.4, 0.4, 0.4], WIDTH).astype(np.float32)
-_SIDE = np.repeat([0.5, 0.05, 0, 0, 0], WIDTH).astype(np.float32)
+_KIND = np.repeat([0.5, 0.05, 0, 0, 0], WIDTH).astype(np.float32)
 _TURN_PENALTY = 0.5
 _LEAD = 10.0
 _BACK_PHRASES = (
@@ -26,6 +26,7 @@ _BACK_PHRASES = (
     "the address side of a used postcard, covered in handwriting and postmarks",
     "the blank reverse side of a postcard",
 )
+_ABSTRACT_PHRASES = ("a plain colour", "an abstract pattern of shapes", "random noise")
 _WORDS_WEIGHT = 2.0
 
 
@@ -35,8 +36,9 @@ def train(network: Network, seen: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     has_a_way_up = kinds[kinds != "back"] != "abstract"
     glance = _turn_head(turnable, has_a_way_up, _GLANCE)
     comparison = _turn_head(turnable - turnable.mean(axis=1, keepdims=True), has_a_way_up, _COMPARISON)
-    back = _back_head(network, seen, np.isin(kinds, ["back", "drawn back"]))
-    return np.column_stack([glance, comparison, back]).astype(np.float32)
+    back = _kind_head(network, seen, np.isin(kinds, ["back", "drawn back"]), _BACK_PHRASES)
+    abstract = _kind_head(network, seen, kinds == "abstract", _ABSTRACT_PHRASES)
+    return np.column_stack([glance, comparison, back, abstract]).astype(np.float32)
 
 
 def _turn_head(seen: np.ndarray, has_a_way_up: np.ndarray, emphasis: np.ndarray) -> np.ndarray:
@@ -48,15 +50,17 @@ def _turn_head(seen: np.ndarray, has_a_way_up: np.ndarray, emphasis: np.ndarray)
     return np.vstack([(ridge.coef_ * emphasis).T, ridge.intercept_])
 
 
-def _back_head(network: Network, seen: np.ndarray, is_back: np.ndarray) -> np.ndarray:
-    """Logistic regression, also on the likeness to words for a back: the network has met far more backs."""
-    words = np.zeros(len(_SIDE), np.float32)
-    words[:WIDTH] = _WORDS_WEIGHT * np.mean([network.read(phrase) for phrase in _BACK_PHRASES], axis=0)
-    rows = seen.reshape(-1, len(_SIDE))
-    inputs = np.column_stack([(rows * _SIDE)[:, _SIDE > 0], rows @ words])
-    fitted = LogisticRegression(C=10, class_weight="balanced", max_iter=500).fit(inputs, is_back.repeat(4))
+def _kind_head(
+    network: Network, seen: np.ndarray, is_one: np.ndarray, phrases: tuple[str, ...]
+) -> np.ndarray:
+    """Logistic regression, also on the likeness to words for the kind: the network has met far more of it."""
+    words = np.zeros(len(_KIND), np.float32)
+    words[:WIDTH] = _WORDS_WEIGHT * np.mean([network.read(phrase) for phrase in phrases], axis=0)
+    rows = seen.reshape(-1, len(_KIND))
+    inputs = np.column_stack([(rows * _KIND)[:, _KIND > 0], rows @ words])
+    fitted = LogisticRegression(C=10, class_weight="balanced", max_iter=500).fit(inputs, is_one.repeat(4))
     weights = fitted.coef_[0, -1] * words
-    weights[_SIDE > 0] += fitted.coef_[0, :-1] * _SIDE[_SIDE > 0]
+    weights[_KIND > 0] += fitted.coef_[0, :-1] * _KIND[_KIND > 0]
     return np.append(weights, fitted.intercept_)
 
 

@@ -19,13 +19,15 @@ needs_weights = pytest.mark.skipif(
 )
 
 
-def run(glances, comparison=(0, 0, 0, 0), backs=(-9, -9, -9, -9)):
+def run(glances, comparison=(0, 0, 0, 0), backs=(-9, -9, -9, -9), abstract=-9):
     """Votes are given as seen from the scan: one set of glances per look, and one comparison for all."""
     asked = []
 
     def votes(quarter):
         asked.append(quarter)
-        return Votes(np.roll(glances[quarter], -quarter), np.roll(comparison, -quarter), backs[quarter])
+        return Votes(
+            np.roll(glances[quarter], -quarter), np.roll(comparison, -quarter), backs[quarter], abstract
+        )
 
     return cascade(votes), asked
 
@@ -51,6 +53,10 @@ def test_an_unsure_card_stays_as_scanned():
     assert run([(0, 1, 0, 0)] * 4, comparison=(0, 0.3, 0, 0))[0] == Orientation(0, sure=False)
 
 
+def test_a_pattern_is_unsure_whatever_the_votes():
+    assert run([(0, 9, 0, 0)] * 4, abstract=2) == (Orientation(0, sure=False), [0])
+
+
 def test_a_doubtful_side_gets_another_look():
     assert run([(6, 1, 0, 0)] * 4, backs=(-0.5, 4)) == (Orientation(0, back=True), [0, 1])
 
@@ -74,15 +80,7 @@ def test_written_fronts_and_backs_are_told_apart_and_turned_from_any_turn(back):
 
 
 @needs_weights
-def test_a_blank_picture_is_left_for_a_person():
-    assert NetworkOrienter().orient(Card.of(np.full((300, 400, 3), 120, np.uint8))) == Orientation(
-        0, sure=False
-    )
-
-
-@needs_weights
-def test_noise_is_neither_turned_nor_a_back():
-    seen = NetworkOrienter().orient(
-        Card.of(np.random.default_rng(0).integers(0, 256, (300, 400, 3), np.uint8))
-    )
-    assert (seen.turn, seen.back) == (0, False)
+@pytest.mark.parametrize("spread", [0, 100])
+def test_a_blank_or_noise_is_left_for_a_person(spread):
+    pixels = np.random.default_rng(0).integers(120 - spread, 121 + spread, (300, 400, 3), np.uint8)
+    assert NetworkOrienter().orient(Card.of(pixels)) == Orientation(0, sure=False)

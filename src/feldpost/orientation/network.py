@@ -31,14 +31,16 @@ class Votes(NamedTuple):
     """(4,), better, but only when summed over all four turns, in which the card's subject cancels out."""
     back: float
     """The logit of an address side."""
+    abstract: float
+    """The logit of a blank or a pattern, which has no way up."""
 
     @classmethod
     def of(cls, outputs: np.ndarray) -> "Votes":
-        return cls(outputs[:4], outputs[4:8], float(outputs[8]))
+        return cls(outputs[:4], outputs[4:8], float(outputs[8]), float(outputs[9]))
 
 
 def head_outputs(heads: np.ndarray, look: Look) -> np.ndarray:
-    """`heads` has a row for each number of the embedding and the layout, then the bias, and nine columns."""
+    """`heads` has a row for each number of the embedding and the layout, then the bias, and ten columns."""
     return np.concatenate([look.embedding, look.layout, [1]]) @ heads
 
 
@@ -66,6 +68,8 @@ def cascade(votes: Callable[[int], Votes]) -> Orientation:
     `votes` looks at the card turned by so many quarters. A card is never turned on one look.
     """
     looks = {0: votes(0)}
+    if looks[0].abstract > 0:
+        return Orientation(0, sure=False, back=_back(looks) > 0)
     if plain := _if_plain(looks):
         return plain
     likeliest = 1 + int(looks[0].glance[1:].argmax())

@@ -124,7 +124,7 @@ class Network(BaseEstimator):
         logging.getLogger("feldpost").info("Preparing the network's %s tower. This happens once.", tower)
         weights.verify(source)
         with replacing(path) as scratch:
-            build(tower, self.precision, source, scratch)
+            build(tower, self.precision, source / weights.WEIGHTS, source / weights.TOKENIZER, scratch)
 
 
 def graph_cache() -> Path:

@@ -12,21 +12,20 @@ from onnx import TensorProto
 from safetensors import safe_open
 
 from feldpost.pretrained.graph import Affine, Graph, Int8Graph
-from feldpost.pretrained.weights import TOKENIZER, WEIGHTS
 
 _HEAD_WIDTH = 64
 _LAYOUT_DEPTHS = (8 / 12, 10 / 12)
 """How far up the image tower the tokens best tell which way up a picture is."""
 
 
-def build(tower: str, precision: str, folder: Path, path: Path) -> None:
-    """Write the `image` or the `text` graph from the publisher's files in `folder`."""
+def build(tower: str, precision: str, weights: Path, tokenizer: Path, path: Path) -> None:
+    """Write the `image` or the `text` graph from the publisher's two files."""
     graph = Int8Graph() if precision == "int8" else Graph()
     if tower == "image":
-        _image_tower(_Encoder(graph, folder / WEIGHTS, "vision_model"))
+        _image_tower(_Encoder(graph, weights, "vision_model"))
     else:
-        _text_tower(_Encoder(graph, folder / WEIGHTS, "text_model"))
-        graph.model.metadata_props.add(key="tokenizer", value=(folder / TOKENIZER).read_text("utf-8"))
+        _text_tower(_Encoder(graph, weights, "text_model"))
+        graph.model.metadata_props.add(key="tokenizer", value=tokenizer.read_text("utf-8"))
     graph.save(path)
 
 

@@ -33,7 +33,7 @@ def verify(folder: Path) -> None:
 
 def download() -> Path:
     """The folder of the files in Hugging Face's cache. The network is used only if they are missing."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     kept = try_to_load_from_cache(REPOSITORY, WEIGHTS, revision=REVISION)
     if isinstance(kept, str) and holds_weights(Path(kept).parent):
@@ -44,6 +44,8 @@ def download() -> Path:
         REPOSITORY,
     )
     try:
+        # A download retries for half a minute; this tells at once that there is no connection.
+        get_hf_file_metadata(hf_hub_url(REPOSITORY, TOKENIZER, revision=REVISION), token=False)
         paths = [hf_hub_download(REPOSITORY, name, revision=REVISION, token=False) for name in CHECKSUMS]
     except Exception as error:  # Its HTTP and Xet clients share no base class for their errors.
         raise FeldpostError(
@@ -51,6 +53,6 @@ def download() -> Path:
             f"{str(error).partition(chr(10))[0]}).\n"
             f"To work without a connection, copy {SOURCE} into a folder, and name that folder in "
             "FELDPOST_WEIGHTS or as `network.folder` in params.yaml. To train without the network, "
-            "drop siglip from `features` and choose another orientation method."
+            "drop siglip from `features` and leave `orientation` at auto."
         ) from error
     return Path(paths[0]).parent
