@@ -85,7 +85,7 @@ class Answers:
 
     def overview(self) -> Json:
         now, name = self.suggestions, self.people.decisions.current_name
-        best = now.best(now.useful)
+        best = now.best(self.views.rows(View(kind="useful")))
         suggested = np.bincount(best[best >= 0], minlength=len(now.themes)).tolist()
         themes = {
             theme_key(theme): {"name": theme, "description": description, "labelled": 0, "suggested": 0}

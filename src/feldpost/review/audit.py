@@ -4,6 +4,7 @@ The suggestions are frozen when the sample is drawn. An answer counts only once 
 has one too, so neither skipping hard cards nor labelling doubtful ones elsewhere can tilt the result.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -50,7 +51,8 @@ class Stratum:
             return Estimate(hits, hits, hits)
         value, unseen = self.size * hits / seen, self.size - seen
         low, high = interval(hits / seen, seen * self.size / unseen)
-        return Estimate(value, max(hits, self.size * low), min(hits + unseen, self.size * high))
+        fewest, most = math.floor(self.size * low + 1e-6), math.ceil(self.size * high - 1e-6)
+        return Estimate(value, max(hits, fewest), min(hits + unseen, most))
 
 
 @dataclass(frozen=True)

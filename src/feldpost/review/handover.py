@@ -58,11 +58,15 @@ def gather(project: Project, *, include_suggested: bool) -> Handover:
 
 
 def sorted_by(champion: Located, files: Sequence[ScanFile], people: People) -> list[Verdict]:
-    """As `feldpost sort` gives them, but a card that a person found no theme for gets none."""
+    """Only the best theme, which is what an audit measures, and none where a person found none."""
     verdicts = []
     for reading in champion.load().read([(file.name, file.path) for file in files], people):
-        themeless = reading.ruling.themes == ()
-        verdicts.append(replace(reading.verdict, theme="", source="review") if themeless else reading.verdict)
+        verdict = reading.verdict
+        if verdict.source == "model":
+            verdict.other_themes = ()
+        if reading.ruling.themes == ():
+            verdict.theme, verdict.source = "", reading.ruling.source
+        verdicts.append(verdict)
     people.rename_themes(verdicts)
     return verdicts
 

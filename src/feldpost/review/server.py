@@ -96,6 +96,12 @@ def page(
     return _answers(desk).page(view, passed, size)
 
 
+@routes.post("/api/search/prepare")
+def prepare_search(desk: TheDesk) -> Json:
+    desk.survey.project.network.read("a postcard")
+    return {}
+
+
 @routes.post("/api/cards")
 def cards(desk: TheDesk, ids: Annotated[list[str], Body(embed=True, max_length=LARGEST_PAGE)]) -> Json:
     return {"cards": _answers(desk).cards(ids)}

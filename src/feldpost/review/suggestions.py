@@ -1,6 +1,5 @@
 """What the themes' words and the decisions so far say about every card."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,7 +15,7 @@ from feldpost.models.words import theme_vectors
 from feldpost.pretrained.network import Network
 from feldpost.review.collection import Collection
 from feldpost.review.item import rulings_of
-from feldpost.review.ordering import most_useful
+from feldpost.review.ordering import in_turns, most_useful
 from feldpost.storage.fingerprints import fingerprint
 
 FEWEST_THEMES = 2
@@ -51,51 +50,30 @@ class Suggestions:
 
 
 def suggest(collection: Collection, people: People, network: Network) -> Suggestions:
-    rulings = rulings_of(collection.items, people)
-    themes = people.themes()
+    rulings, themes = rulings_of(collection.items, people), people.themes()
     given = _given(rulings, list(themes)) & collection.fronts[:, None]
-    labelled = np.flatnonzero(given.any(axis=1))
-    open_ = np.flatnonzero(collection.fronts & np.array([each.themes is None for each in rulings], bool))
-    if len(themes) < FEWEST_THEMES or not collection.fronts.any():
-        return Suggestions(collection, rulings, list(themes), given, given[:, :0] * 0.0, open_, open_[:0], "")
-    chances = learn(theme_vectors(network, themes), collection.vectors, given)
-    decided = people.decisions.cards
-    disputed = [
-        row
-        for row in _disputed(chances, given, labelled)
-        if not ((decision := decided.get(collection.items[row].identity)) and decision.confirmed)
-    ]
-    return Suggestions(
-        collection,
-        rulings,
-        list(themes),
-        given,
-        chances,
-        most_useful(chances, collection.vectors, open_, labelled),
-        np.array(disputed, int),
-        f"review {fingerprint(themes, labelled, given[labelled])[:8]}",
-    )
+    judged = ~collection.fronts | np.array([ruling.themes is not None for ruling in rulings], bool)
+    chances, useful, model = np.zeros((len(given), 0)), np.flatnonzero(~judged), ""
+    if len(themes) >= FEWEST_THEMES and collection.fronts.any():
+        scores, chances = learn(theme_vectors(network, themes), collection.vectors, given)
+        useful = most_useful(scores, collection.vectors, given, judged)
+        model = f"review {fingerprint(themes, given)[:8]}"
+    confirmed = {identity for identity, card in people.decisions.cards.items() if card.confirmed}
+    doubted = _disputed(chances, given) if model else []
+    disputed = np.array([row for row in doubted if collection.items[row].identity not in confirmed], int)
+    return Suggestions(collection, rulings, list(themes), given, chances, useful, disputed, model)
 
 
-def learn(words: np.ndarray, vectors: np.ndarray, given: np.ndarray) -> np.ndarray:
-    """Each card's calibrated chance of each theme, from a classifier that did not learn from that card."""
-    rows = _learned_from(given)
+def learn(words: np.ndarray, vectors: np.ndarray, given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each card's scores and calibrated chances, from a classifier that did not learn from that card."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(given.any(axis=1)))
+    # Past a few thousand labels the commonest themes give some up, so that refreshing stays quick.
+    rows = np.sort(rows[in_turns(given[rows].argmax(axis=1))[:_MOST_LEARNED]])
     member = Member(WordProbe(words))
     held_out = member.fit_held_out(vectors[rows], given[rows])
     scores = member.scores(vectors)
     scores[rows] = held_out
-    return Confidence().fit(held_out, given[rows], vectors[rows]).probabilities(scores)
-
-
-def _learned_from(given: np.ndarray) -> np.ndarray:
-    """The labelled rows. Past a few thousand the commonest themes give some up, so refreshing stays quick."""
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(given.any(axis=1)))
-    met: Counter[int] = Counter()
-    places = []
-    for theme in given[rows].argmax(axis=1).tolist():
-        met[theme] += 1
-        places.append(met[theme])
-    return np.sort(rows[np.argsort(places, kind="stable")[:_MOST_LEARNED]])
+    return scores, Confidence().fit(held_out, given[rows], vectors[rows]).probabilities(scores)
 
 
 def _given(rulings: Sequence[Ruling], themes: Sequence[str]) -> np.ndarray:
@@ -108,7 +86,8 @@ def _given(rulings: Sequence[Ruling], themes: Sequence[str]) -> np.ndarray:
     return given
 
 
-def _disputed(chances: np.ndarray, given: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+def _disputed(chances: np.ndarray, given: np.ndarray) -> list[int]:
+    labelled = np.flatnonzero(given.any(axis=1))
     own = (chances[labelled] * given[labelled]).sum(axis=1)
     disputed = (own < _DISPUTED_BELOW) & (chances[labelled].max(axis=1) > _RIVAL_ABOVE)
-    return labelled[disputed][np.argsort(own[disputed], kind="stable")]
+    return labelled[disputed][np.argsort(own[disputed], kind="stable")].tolist()

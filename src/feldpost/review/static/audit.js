@@ -59,7 +59,7 @@ export function auditSheet({ perTheme, model, date, findings }) {
     el("div.buttons",
       waiting > 0 && el("a.button.primary", { href: addressOf({ kind: "audit" }) }, `Check the ${plural(waiting, "waiting card")}`),
       drawing("button", "Draw a new sample"),
-      el("span.quiet", `Drawn on ${date} from the suggestions of ${model}.`)),
+      el("span.quiet", `Drawn on ${date} · model: ${model}`)),
     el("table",
       el("tr", el("th", "Theme"), ["Labelled", "Suggested", "Checked"].map((text) => el("th.number", text)),
         wide("Precision, with 95% interval", 3), wide("Corrected count", 3)),

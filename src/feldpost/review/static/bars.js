@@ -1,6 +1,6 @@
 // The bars above and below the cards: title, order, pages, search, troubles and the last thing done.
 
-import { OFFLINE } from "./api.js";
+import { ask, OFFLINE } from "./api.js";
 import { $, el, fill, number, plural } from "./dom.js";
 import { undo } from "./history.js";
 import { turnPage } from "./paging.js";
@@ -14,7 +14,9 @@ $("search").onsubmit = (event) => {
   if ($("words").value.trim()) go({ kind: "search", words: $("words").value.trim() });
   $("grid").focus();
 };
-$("words").onkeydown = (event) => event.key === "Escape" && $("grid").focus();
+// The network's text half loads while the words are typed. If that fails, the search itself says why.
+$("words").addEventListener("focus", () => ask("search/prepare", {}).catch(() => {}), { once: true });
+$("words").addEventListener("keydown", (event) => event.key === "Escape" && $("grid").focus());
 
 function pager() {
   if (!state.pages.some((page) => page.length)) return null;

@@ -80,11 +80,16 @@ function nameOf(event) {
   return `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${shift ? "Shift+" : ""}${key}`;
 }
 
+function isMeantForAControl({ target, defaultPrevented }, key) {
+  if (defaultPrevented || document.querySelector("dialog[open]")) return true;
+  if (target.closest("dialog")) return false; // It has closed, and keeps the focus until the next frame.
+  return target.matches("input") || (target.matches("a, button") && ["Enter", "Space"].includes(key));
+}
+
 addEventListener("keydown", (event) => {
   const key = nameOf(event);
   const command = COMMANDS.find(({ keys }) => keys.includes(key));
-  const isTheirs = event.target.closest("input, dialog") || (event.target.closest("a, button") && ["Enter", "Space"].includes(key));
-  if (!command || event.altKey || isTheirs || (!command.anywhere && !cards().length)) return;
+  if (!command || event.altKey || isMeantForAControl(event, key) || (!command.anywhere && !cards().length)) return;
   event.preventDefault();
   if (command.repeats || !event.repeat) run(command, key);
 });

@@ -10,6 +10,7 @@ export function el(selector, ...children) {
   const properties = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(properties)) {
     if (name === "style") Object.assign(element.style, value);
+    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (!name.includes("-")) element[name] = value;
     else if (value !== null) element.setAttribute(name, value);
   }

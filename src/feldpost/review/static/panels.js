@@ -24,11 +24,11 @@ function problemsSheet({ failed, failures, remarks }) {
   if (!failed && !remarks.length) return message("Every picture and label could be read", "New, changed and renamed scans are picked up by themselves.", again);
   return el("div.sheet",
     failed > 0 && [
-      el("h3", `${plural(failed, "file")} could not be read`),
+      el("h2", `${plural(failed, "file")} could not be read`),
       el("p", `Replace a file with a sound copy, and it is picked up.${failed > failures.length ? ` These are the first ${failures.length}.` : ""}`),
       el("table", failures.map(([file, cause]) => el("tr", el("td", file), el("td.quiet", cause)))),
     ],
-    remarks.length > 0 && [el("h3", "In the label sheet and the decisions"), el("table", remarks.map((remark) => el("tr", el("td", remark))))],
+    remarks.length > 0 && [el("h2", "In the label sheet and the decisions"), el("table", remarks.map((remark) => el("tr", el("td", remark))))],
     el("div.buttons", again));
 }
 
@@ -51,7 +51,13 @@ function withoutCards() {
   if (!state.overview.counts.all) return message(...VIEWS.all.empty, button({ kind: "problems" }, "Problems"));
   if (view.kind === "audit") return message(...VIEWS.audit.empty, button({ kind: "results" }, "Results"));
   if (state.page) return message("That was the last page", "P goes back. Cards that you passed over come again when you start afresh.", el("button", { onclick: () => go(state.view) }, "Start afresh"));
-  if (isTheme(view)) return message(...VIEWS[view.kind === "useful" ? "surest" : view.kind].empty, button({ kind: "search", words: view.theme }, `Search for “${view.theme}”`));
+  if (["useful", "surest"].includes(view.kind) && !state.overview.counts.useful && state.overview.counts.audit) {
+    return message("The remaining cards are in the audit", "They are kept apart, so that they stay a random sample.", button({ kind: "audit" }, "Check them"));
+  }
+  if (isTheme(view)) {
+    const gather = button({ kind: "search", words: view.theme, unlabelled: true }, `Search for “${view.theme}”`);
+    return message(...VIEWS[view.kind === "useful" ? "surest" : view.kind].empty, gather);
+  }
   return message(...VIEWS[view.kind].empty, view.kind === "useful" && button({ kind: "handover" }, "Hand over"));
 }
 

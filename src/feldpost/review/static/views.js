@@ -8,7 +8,7 @@ export const VIEWS = {
   },
   surest: {
     hint: "The model is surest of these. Correct any that do not belong, then accept the page.",
-    empty: ["No card is suggested for this theme", "Search by words to gather its first cards."],
+    empty: ["No suggestion is waiting for this theme", "Search by words to gather cards that the model has missed."],
   },
   labelled: {
     hint: "The cards that have this theme, from the label sheet or from this page.",

@@ -1,0 +1,182 @@
+"""The whole loop in Chromium, against the real `feldpost review` process and the real network."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from benchmarks.review_browser import launch
+from feldpost.catalogue.decisions import Decisions
+from feldpost.catalogue.labels import read_labels
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on PATH")
+MARKUP = "<img src=x> & <b>boats"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens tabs, and fails the test if one meets an error or asks for anything from elsewhere."""
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    context.set_default_timeout(60_000)
+    faults = []
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+    context.on(
+        "request", lambda request: request.url.startswith(server.address) or faults.append(request.url)
+    )
+
+    def visit(address=""):
+        page = context.new_page()
+        page.goto(server.address + address)
+        return page
+
+    yield visit
+    context.close()
+    assert not faults
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def choose(page, key, text):
+    press(page, key)
+    page.keyboard.type(text)
+    press(page, "Enter")
+
+
+def shows(page, title, tiles):
+    expect(page.locator("h1")).to_have_text(title)
+    expect(page.locator("#grid[aria-busy=false] .tile")).to_have_count(tiles)
+    return page.locator(".tile")
+
+
+def themes_on_disk(root):
+    cards = Decisions(root / "decisions.jsonl").cards.values()
+    return {card.file: card.themes for card in cards if card.themes is not None}
+
+
+def test_from_no_labels_to_a_catalogue(root, server, visit):
+    server.start()
+    page = visit()
+    expect(page.get_by_role("button", name="Start with these themes")).to_be_disabled()
+    page.get_by_role("button", name="Fill in nine").click()
+    expect(page.get_by_label("Theme", exact=True)).to_have_count(10)
+    for at, name in enumerate(["ships", "flowers", "landscape", *[""] * 6]):
+        page.get_by_label("Theme", exact=True).nth(at).fill(name)
+        page.get_by_label("Description").nth(at).fill("")
+    page.get_by_role("button", name="Start with these themes").click()
+    tiles = shows(page, "Label next", 15)
+    expect(tiles.locator(".verdict small")).to_have_count(15)
+    files = [tile.get_attribute("title") for tile in tiles.all()]
+    offers = tiles.locator(".verdict span").all_inner_texts()
+
+    press(page, "Enter", "0")
+    choose(page, "t", MARKUP)
+    choose(page, "a", "harbour")
+    expect(page.locator(".tile.decided")).to_have_count(4)
+    said = dict(zip(files, [(offers[0],), (), (MARKUP,), (offers[3], "harbour")], strict=False))
+    assert themes_on_disk(root) == said
+    expect(tiles.nth(2).locator(".verdict span")).to_have_text(MARKUP)
+    expect(page.locator("#standing")).to_contain_text(re.compile("4 of 21 cards decided.*up to date"))
+    expect(page.locator("#themes a")).to_have_count(5)
+
+    press(page, "Shift+Enter")
+    shows(page, "Label next", 6)
+    assert themes_on_disk(root) == {file: (offer,) for file, offer in zip(files, offers, strict=True)} | said
+    press(page, "u")
+    shows(page, "Label next", 15)
+    expect(page.locator(".tile.decided")).to_have_count(4)
+    assert themes_on_disk(root) == said
+
+    server.kill()
+    press(page, "Enter")
+    expect(page.locator("#notice")).to_contain_text("Not saved")
+    expect(page.locator("#troubles")).to_contain_text("Start it again")
+    expect(page.locator(".tile.decided")).to_have_count(4)
+    (root / "scans" / "box 2").mkdir()
+    (root / "scans" / files[2]).rename(root / "scans" / "box 2" / "Köln.jpg")
+    server.start()
+    expect(page.locator("#troubles")).to_be_empty()
+    expect(tiles.nth(2)).to_contain_text(f"{MARKUP}box 2/Köln.jpg")
+    page.reload()
+    shows(page, "Label next", 15)
+    press(page, "Control+z")
+    expect(page.locator("#standing")).to_contain_text("3 of 21")
+
+    subprocess.run([sys.executable, "-m", "feldpost", "export", "--format", "xlsx"], cwd=root, check=True)
+    sheet = read_labels(root / "exports" / "cards.xlsx", [*files, "box 2/Köln.jpg"])
+    exported = {label.file: label.themes for label in sheet.labels if label.themes}
+    assert exported == {files[0]: (offers[0],), "box 2/Köln.jpg": (MARKUP,)}
+
+
+def test_two_tabs_searching_turning_and_an_audit(themed, server, visit):
+    (themed / "scans" / "torn.jpg").write_bytes(b"")
+    server.start()
+    one, other = visit("#kind=all"), visit("#kind=all")
+    tiles, others = shows(one, "All cards", 15), shows(other, "All cards", 15)
+
+    other.route(re.compile("api/state"), lambda route: route.abort())  # So it misses the first decision.
+    expect(other.locator("#troubles")).not_to_be_empty()
+    choose(one, "t", "flag")
+    expect(tiles.first).to_contain_text("✓flags")
+    choose(other, "t", "ship")
+    expect(other.locator("#notice")).to_contain_text("that decision stands")
+    other.unroute_all()
+    choose(other, "t", "ship")
+    expect(tiles.nth(1)).to_contain_text("✓ships")
+    press(one, "u")
+    expect(others.first).not_to_contain_text("✓flags")
+    press(one, "u")
+    expect(one.locator("#notice")).to_contain_text("nothing to undo")
+    assert themes_on_disk(themed) == {"card_0002.jpg": ("ships",)}
+    other.close()
+
+    image = tiles.first.locator("img")
+    width, height = image.evaluate("image => [image.naturalWidth, image.naturalHeight]")
+    press(one, "r", "r", "r")
+    expect(image).to_have_js_property("naturalHeight", width)
+    expect(image).to_have_js_property("naturalWidth", height)
+    press(one, "c", "Space")
+    expect(tiles.first.locator(".marks")).to_have_text("whole scan")
+    expect(one.locator("#viewer .score")).to_have_count(5)
+    press(one, "Escape")
+
+    choose(one, "/", "a bouquet of roses")
+    shows(one, "“a bouquet of roses”", 15)
+    press(one, "Shift+ArrowRight")
+    choose(one, "t", "flow")
+    expect(one.locator("#notice")).to_contain_text("2 cards → flowers")
+    press(one, "l")
+    shows(one, "More like this", 15)
+    choose(one, "g", "flow")
+    expect(one.locator("h1")).to_have_text("flowers")
+    one.get_by_role("link", name="Labelled", exact=True).click()
+    shows(one, "flowers", 2)
+    choose(one, "e", "Blumen")
+    expect(shows(one, "Blumen", 2).locator(".verdict")).to_have_text(["✓Blumen"] * 2)
+
+    one.get_by_role("link", name="Problems").click()
+    expect(one.locator("#panel")).to_contain_text(re.compile("torn.jpg.*empty"))
+    one.get_by_role("link", name="Audit").click()
+    one.get_by_role("button", name="Draw a sample").click()
+    one.get_by_role("link", name="waiting cards").click()
+    shows(one, "Audit", 15)
+    press(one, "Shift+Enter")
+    expect(one.locator("#pager")).to_contain_text("Page 2")
+    expect(one.locator("#grid")).to_have_attribute("aria-busy", "false")
+    press(one, "Shift+Enter")
+    one.locator("#panel").get_by_role("link", name="Results").click()
+    expect(one.locator("#panel table")).to_contain_text("100%exact")
+    assert len(themes_on_disk(themed)) == 21
