@@ -29,7 +29,7 @@ faces: {strongest: 30}
 gabor: {log: true}
 siglip: {}
 
-# Each feature's classifier: forest, linear, rbf or committee; siglip may also use words.
+# Each feature's classifier: forest, linear, blend (of those two), rbf or committee; siglip may also use words.
 classifiers:
   sift: forest
   lbp: forest
@@ -55,7 +55,7 @@ evaluation: {repeats: 5, share: 0.5, most: 30, seed: 0}
 # The search starts from the settings above. With `trials: 0` they are used as they are.
 tune:
   trials: 20
-  classifiers: [linear]  # tried beside each feature's own
+  classifiers: [blend]  # tried beside each feature's own
   codebook_sizes: [250, 500, 1000]
   rbf_centers: [10, 20, 40, 80, 200]
   seed: 0

@@ -15,8 +15,10 @@ from feldpost.experiments.scores import Tally, interval
 from feldpost.experiments.search import Search, Space, run_searches
 from feldpost.experiments.splits import all_cards, batch_splits, paper_splits
 from feldpost.experiments.workbench import Recipe, Workbench
+from feldpost.models.forest import Forest
 from feldpost.models.linear import LinearClassifier
 from feldpost.models.member import Member
+from feldpost.models.parts import make_member
 from feldpost.models.probe import WordProbe
 from feldpost.models.rbf import RbfNetwork
 
@@ -81,6 +83,16 @@ def test_the_cheapest_combination_within_noise_of_the_best_is_chosen(cheap_signa
     candidates = score_combinations(bench, recipes, split, {"dear": 50, "cheap": 2, "noise": 1})
     assert len({candidate.name for candidate in candidates}) == 7
     assert choose(bench, candidates, split).name == chosen
+
+
+def test_a_blend_is_scored_from_its_parts_as_the_deployed_one_scores_itself():
+    kinds = {"forest": Forest(20), "linear": LinearClassifier()}
+    plain = bench_of({"gist": 1})
+    bench = Workbench(plain.targets, plain._vectors_of, lambda recipe: Member(kinds[recipe.classifier]))
+    deployed = make_member("blend", "gist", {}, None)
+    deployed.members[0].classifier.trees = 20
+    expected = deployed.fit_held_out(bench.vectors(Recipe("gist", "blend")), bench.targets)
+    np.testing.assert_allclose(bench.scores([Recipe("gist", "blend")], all_cards(120)), expected)
 
 
 def test_while_a_theme_has_no_example_only_words_are_trusted():

@@ -9,6 +9,7 @@ import numpy as np
 from feldpost.experiments.scores import Tally, log_losses
 from feldpost.experiments.splits import Split
 from feldpost.experiments.workbench import Recipe, Workbench, parameters_of
+from feldpost.models.parts import WORDS
 
 _STANDARD_ERRORS = 0.5
 _NEGLIGIBLE_LOSS = 0.01
@@ -59,7 +60,7 @@ def choose(bench: Workbench, candidates: Sequence[Combination], split: Split) ->
     """
     if not bench.targets[split.train].any(axis=0).all():
         alone = [each for each in candidates if len(each.recipes) == 1]
-        if readers := [each for each in alone if bench.member_of(each.recipes[0]).reads_words]:
+        if readers := [each for each in alone if each.recipes[0].classifier == WORDS]:
             return readers[0]
     best = min(candidates, key=lambda each: each.log_loss)
 

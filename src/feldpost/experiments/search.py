@@ -47,8 +47,9 @@ class Search:
         self.bench, self.space, self.split = bench, space, split
         self.trials: list[Trial] = []
         self.study = optuna.create_study(direction="maximize")
-        members = [bench.key(recipe) for recipe in space.configured]
-        others = [bench.member_of(Recipe(space.configured[0].feature, name)) for name in space.classifiers]
+        members = [bench.key(part) for recipe in space.configured for part in recipe.parts]
+        alternatives = [Recipe(space.configured[0].feature, name) for name in space.classifiers]
+        others = [bench.member_of(part) for recipe in alternatives for part in recipe.parts]
         self.key = fingerprint(space, members, others, split.train, code_version(__name__))
 
     def best_recipes(self) -> list[Recipe]:

@@ -1,14 +1,14 @@
 """Each member's scores on each split, computed once. Scoring a combination is then a sum."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from feldpost.experiments.scores import Tally
 from feldpost.experiments.splits import Split
-from feldpost.models.member import Member
+from feldpost.models.member import BLEND, BLENDED, Member
 from feldpost.storage.cache import DiskCache
 from feldpost.storage.fingerprints import code_version, fingerprint
 from feldpost.workers import map_in_order
@@ -22,6 +22,10 @@ class Recipe:
     classifier: str
     codebook_size: int | None = None
     rbf_centers: int | None = None
+
+    @property
+    def parts(self) -> list["Recipe"]:
+        return [replace(self, classifier=name) for name in BLENDED] if self.classifier == BLEND else [self]
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -66,7 +70,7 @@ class Workbench:
 
     def prepare(self, wanted: Iterable[tuple[Recipe, Split]], description: str | None = None) -> None:
         """Compute, on all cores, those of these scores that are missing."""
-        missing = {(recipe, split.name): (recipe, split) for recipe, split in wanted}
+        missing = {(part, split.name): (part, split) for recipe, split in wanted for part in recipe.parts}
         jobs = [(self.key(job[0]), *job) for name, job in missing.items() if name not in self._scores]
         if jobs:
             results = map_in_order(lambda job: self._remembered(*job), jobs, description)
@@ -79,7 +83,10 @@ class Workbench:
         Training cards are held out in turn, and test cards get the fit on all training cards.
         """
         self.prepare((recipe, split) for recipe in recipes)
-        return np.sum([self._scores[recipe, split.name] for recipe in recipes], axis=0)
+        blends = [recipe.parts for recipe in recipes]
+        return np.sum(
+            [self._scores[part, split.name] / len(parts) for parts in blends for part in parts], axis=0
+        )
 
     def tally(self, scores: np.ndarray, cards: np.ndarray) -> Tally:
         return Tally.of(scores[cards].argmax(axis=1), self.targets[cards])

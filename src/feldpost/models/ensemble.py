@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from feldpost.models.confidence import Confidence
-from feldpost.models.member import Member
+from feldpost.models.member import Blend, Member
 from feldpost.models.reader import Reading
 
 Vectors = Mapping[str, np.ndarray]
@@ -17,7 +17,7 @@ class Ensemble(BaseEstimator):
     """From the cards' vectors, by feature, to their themes. Its members are fitted in place."""
 
     def __init__(
-        self, themes: Sequence[str], members: Mapping[str, Member], target_precision: float = 0.95
+        self, themes: Sequence[str], members: Mapping[str, Member | Blend], target_precision: float = 0.95
     ) -> None:
         self.themes = themes
         self.members = members

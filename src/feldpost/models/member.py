@@ -1,5 +1,6 @@
 """One member of the ensemble: a classifier on one feature, speaking of all the themes."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from feldpost.models.forest import Forest
 from feldpost.models.probe import WordProbe
 
 FOLDS = 5
+BLEND, BLENDED = "blend", ("forest", "linear")
 
 
 class Member(BaseEstimator):
@@ -61,6 +63,26 @@ class Member(BaseEstimator):
         widened = np.zeros((len(probabilities), self.theme_count_))
         widened[:, self.classifier_.classes_] = probabilities
         return np.log(widened + self.floor)
+
+
+class Blend(BaseEstimator):
+    """Members on one feature with an equal say, as one member.
+
+    A forest and a linear classifier err differently. Their blend does as well as the better one, and a few
+    hundred cards cannot tell which that is.
+    """
+
+    classifier = BLEND
+    reads_words = False
+
+    def __init__(self, members: Sequence[Member]) -> None:
+        self.members = members
+
+    def fit_held_out(self, vectors: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return np.mean([member.fit_held_out(vectors, targets) for member in self.members], axis=0)
+
+    def scores(self, vectors: np.ndarray) -> np.ndarray:
+        return np.mean([member.scores(vectors) for member in self.members], axis=0)
 
 
 def _folds(targets: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from feldpost.features.base import Feature, feature_class
 from feldpost.models.committee import RbfCommittee
 from feldpost.models.forest import Forest
 from feldpost.models.linear import LinearClassifier
+from feldpost.models.member import BLEND, BLENDED, Blend, Member
 from feldpost.models.probe import WordProbe
 from feldpost.models.rbf import RbfNetwork
 from feldpost.models.words import theme_vectors
@@ -36,7 +37,7 @@ def usual_classifier(feature: str) -> str:
 
 
 def check_pairing(feature: str, classifier: str) -> None:
-    choices = [*CLASSIFIERS, *([WORDS] if feature == "siglip" else [])]
+    choices = [*CLASSIFIERS, BLEND, *([WORDS] if feature == "siglip" else [])]
     if classifier not in choices:
         raise UsageError(
             f"{feature} cannot use the classifier {classifier!r}. Choose from: {', '.join(choices)}."
@@ -52,6 +53,15 @@ def make_classifier(
         return WordProbe(theme_vectors(network, themes))
     grid = {"grid": _GABOR_GRID} if (name, feature) == ("committee", "gabor") else {}
     return CLASSIFIERS[name](**{**grid, **settings})
+
+
+def make_member(classifier: Any, feature: str, themes: Mapping[str, str], network: Network) -> Member | Blend:
+    """From an estimator, or from a classifier's name with its usual settings."""
+    if not isinstance(classifier, str):
+        return Member(classifier)
+    if classifier == BLEND:
+        return Blend([Member(CLASSIFIERS[name]()) for name in BLENDED])
+    return Member(make_classifier(classifier, {}, feature, themes, network))
 
 
 def make_orienter(method: str, network: Network, *, uses_network: bool, has_turns: bool) -> Orienter:

@@ -14,7 +14,6 @@ from feldpost.errors import UnreadableScanError, UsageError
 from feldpost.features.base import Feature
 from feldpost.models import saved
 from feldpost.models.ensemble import Ensemble, stack, target_matrix
-from feldpost.models.member import Member
 from feldpost.models.reader import Reader, Reading, Rulings, orient
 from feldpost.models.verdict import Ruling, Verdict
 from feldpost.orientation.base import Orienter
@@ -83,9 +82,7 @@ class Sorter(ClassifierMixin, BaseEstimator):
         members = {}
         for feature in features:
             classifier = (self.classifiers or {}).get(feature.name, parts.usual_classifier(feature.name))
-            if isinstance(classifier, str):
-                classifier = parts.make_classifier(classifier, {}, feature.name, _as_words(themes), network)
-            members[feature.name] = Member(classifier)
+            members[feature.name] = parts.make_member(classifier, feature.name, _as_words(themes), network)
         if not members or not (cards or all(member.reads_words for member in members.values())):
             raise UsageError("Give labelled pictures, or use the feature siglip alone with `themes`.")
         sample = sorted(cards, key=lambda card: card.key)[:SAMPLE_SIZE]

@@ -94,7 +94,7 @@ class Lab:
         return Member(self._classifiers[key], self.settings.ensemble.floor)
 
     def _classifier_arguments(self, name: str) -> dict[str, Any]:
-        return {} if name == parts.WORDS else self.settings.arguments(name, parts.CLASSIFIERS[name])
+        return self.settings.arguments(name, parts.CLASSIFIERS[name]) if name in parts.CLASSIFIERS else {}
 
     def _configured(self, name: str) -> Recipe:
         classifier = self.settings.classifiers.get(name, parts.usual_classifier(name))

@@ -20,7 +20,7 @@ from feldpost.catalogue.pairs import Pattern, shares_wildcards
 from feldpost.errors import UsageError
 
 Model = TypeVar("Model", bound="Section")
-ClassifierName = Literal["forest", "linear", "rbf", "committee"]
+ClassifierName = Literal["forest", "linear", "rbf", "committee", "blend"]
 
 
 def packaged(name: str) -> Path:

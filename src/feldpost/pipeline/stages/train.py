@@ -14,6 +14,7 @@ from feldpost.experiments.workbench import Recipe, parameters_of
 from feldpost.features.base import feature_class
 from feldpost.models import saved
 from feldpost.models.ensemble import Ensemble
+from feldpost.models.member import Blend, Member
 from feldpost.models.sorter import Sorter
 from feldpost.orientation.base import Orienter
 from feldpost.orientation.network import NetworkOrienter
@@ -64,7 +65,10 @@ def run(project: Project) -> None:
 
 def _fit(lab: Lab, orienter: Orienter, recipes: Sequence[Recipe]) -> Sorter:
     settings = lab.settings
-    members = {recipe.feature: lab.member(recipe) for recipe in recipes}
+    members: dict[str, Member | Blend] = {}
+    for recipe in recipes:
+        parts = [lab.member(part) for part in recipe.parts]
+        members[recipe.feature] = Blend(parts) if parts[1:] else parts[0]
     ensemble = Ensemble(list(lab.themes), members, settings.ensemble.target_precision)
     ensemble.fit({recipe.feature: lab.bench.vectors(recipe) for recipe in recipes}, lab.targets)
     features = [lab.feature(recipe.feature, recipe.codebook_size)[0] for recipe in recipes]
