@@ -13,6 +13,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml uv.lock
 	test -x "$(BIN)/uv" || { $(PYTHON) -m venv .venv && "$(BIN)/python" -m pip install --quiet uv; }
 	VIRTUAL_ENV= "$(BIN)/uv" sync --frozen --inexact --all-extras --compile-bytecode --quiet
+	"$(BIN)/python" -m compileall -q src
 	touch $@
 
 demo: install
