@@ -57,6 +57,17 @@ def test_a_card_with_two_themes_teaches_both():
     assert both[:, 0].mean() > 0.3
 
 
+def test_a_twin_of_a_labelled_card_follows_it_against_its_look():
+    rows, y = cards(30, 1)
+    y[0] = 4
+    twin = unit(rows[:1] + np.random.default_rng(0).normal(0, 0.01, WIDTH))
+    assert WordProbe(WORDS).fit(rows, y).predict(np.vstack([twin, rows[1]])).tolist() == [4, 0]
+
+
+def test_many_labels_keep_a_bounded_state():
+    assert len(WordProbe(WORDS).fit(*cards(400, 1)).examples_) <= 1000
+
+
 @given(st.integers(1, THEMES), st.lists(st.integers(0, THEMES - 1), max_size=8), st.booleans())
 def test_any_labels_give_probabilities_for_all_themes(themes, labels, identical):
     rows = cards(2, 0)[0][[0] * len(labels) if identical else slice(len(labels))]

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator
 UNSURE = "the theme is uncertain"
 UNFAMILIAR = "unlike the cards that the model learned from"
 
-_STANDARD_ERRORS = 0.6
-"""The margin on the precision. It can be small, since the folds' models are worse than the final one."""
+_STANDARD_ERRORS = 1.0
+"""The margin by which the held-out cards must pass the target precision."""
 _LOWEST_THRESHOLD = 0.5
 _FURTHER_CHANCE = 0.15
 _FEWEST_EXAMPLES, _MOST_EXAMPLES = 20, 800

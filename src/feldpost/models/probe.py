@@ -1,10 +1,11 @@
-"""One linear classifier from the themes' words and whatever labels there are.
+"""One classifier from the themes' words and whatever labels there are.
 
-Its logits are the sum of three parts, of which the last two vanish without labels:
+Its logits are the sum of four parts, of which the last three vanish without labels:
 - the card's likeness to each theme's words;
 - a logistic regression that learns only what the words got wrong, and how far to believe them;
 - a shrinkage discriminant, which also learns from the cards that the words got right, and discounts
-  the directions in which cards of one theme differ, such as tone and scanner.
+  the directions in which cards of one theme differ, such as tone and scanner;
+- a bonus for closely resembling one labelled card, as the cards of a series do.
 """
 
 from typing import Self
@@ -16,14 +17,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from feldpost.models.ridge import balanced_weights
 
-# All of these hold for unit SigLIP embeddings. Choosing them anew on a few hundred cards only adds noise.
+# All of these hold for unit SigLIP embeddings. They are the same for every collection.
 _WORD_LOGITS = 84.0
 _TRUST_DEVIATION = 0.2
 _CORRECTION_DEVIATION = 5.5
 _CENTRING = 0.5
 _DISCRIMINANT_LOGITS = 24.0
-_SCATTER_FLOOR = 0.6
+_SCATTER_FLOOR = 0.25
 _CARDS_FOR_HALF_A_MEAN = 10
+_TWIN_LOGITS = 16.0
+_MOST_EXAMPLES = 1000
+_COMPARED_AT_ONCE = 2048
 _SHARPNESS = 1.2
 """The parts are fitted a little flatter than is calibrated, so that nearly right cards still teach."""
 
@@ -37,19 +41,45 @@ class WordProbe(ClassifierMixin, BaseEstimator):
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         self.classes_ = np.arange(len(self.words))
         weights, biases = _WORD_LOGITS * _contrasts(self.words), np.zeros(len(self.words))
-        if len(y):
-            weights, biases = _with_labels(weights, np.asarray(X, np.float32), np.asarray(y))
+        rows, labels = np.asarray(X, np.float32), np.asarray(y, int)
+        self.centre_ = np.zeros(len(weights), np.float32)
+        self.examples_, self.example_themes_ = np.zeros((0, len(weights)), np.float32), labels
+        if len(labels):
+            self.centre_ = np.average(rows, axis=0, weights=balanced_weights(labels)).astype(np.float32)
+            weights, biases = _with_labels(weights, rows, labels, self.centre_)
+            kept = _some_of_each_theme(labels)
+            self.examples_, self.example_themes_ = self._directions(rows[kept]), labels[kept]
         self.weights_, self.biases_ = _SHARPNESS * weights, _SHARPNESS * biases
         return self
 
     def predict_log_proba(self, X: np.ndarray) -> np.ndarray:
-        return log_softmax(X @ self.weights_ + self.biases_, axis=1)
+        parts = np.array_split(X, len(X) // _COMPARED_AT_ONCE + 1)
+        return log_softmax(np.concatenate([self._logits(part) for part in parts]), axis=1)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.predict_log_proba(X).argmax(axis=1)
+
+    def _logits(self, rows: np.ndarray) -> np.ndarray:
+        logits = rows @ self.weights_ + self.biases_
+        if len(self.examples_):
+            themes, starts = np.unique(self.example_themes_, return_index=True)
+            nearest = np.maximum.reduceat(self._directions(rows) @ self.examples_.T, starts, axis=1)
+            logits[:, themes] += _TWIN_LOGITS * nearest.clip(min=0) ** 4
+        return logits
+
+    def _directions(self, rows: np.ndarray) -> np.ndarray:
+        centred = rows - self.centre_
+        return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-3)
+
+
+def _some_of_each_theme(labels: np.ndarray) -> np.ndarray:
+    """A bounded number of rows, in the order of their themes."""
+    themes = np.unique(labels)
+    most = max(1, _MOST_EXAMPLES // len(themes))
+    return np.concatenate([np.flatnonzero(labels == theme)[-most:] for theme in themes])
 
 
 def _contrasts(words: np.ndarray) -> np.ndarray:
@@ -58,14 +88,14 @@ def _contrasts(words: np.ndarray) -> np.ndarray:
     return np.linalg.solve(centred @ centred.T + np.eye(len(words)), centred).T
 
 
-def _with_labels(words: np.ndarray, rows: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _with_labels(
+    words: np.ndarray, rows: np.ndarray, y: np.ndarray, centre: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Labels say nothing against a theme that has none, so only the labelled themes are corrected."""
     seen, labels = np.unique(y, return_inverse=True)
-    shares = balanced_weights(labels)
-    centre = np.average(rows, axis=0, weights=shares).astype(np.float32)
     # Some words suit every card of a collection. The centre shows which, as far as it covers the themes.
     biases = -_CENTRING * len(seen) / words.shape[1] * centre @ words
-    trust, correction = _correct((rows @ words + biases)[:, seen], rows - centre, labels, shares)
+    trust, correction = _correct((rows @ words + biases)[:, seen], rows - centre, labels)
     discriminant, offsets = _discriminant(rows - centre, labels)
     weights, biases = trust * words, trust * biases
     weights[:, seen] += correction + discriminant
@@ -73,11 +103,9 @@ def _with_labels(words: np.ndarray, rows: np.ndarray, y: np.ndarray) -> tuple[np
     return weights, biases
 
 
-def _correct(
-    logits: np.ndarray, rows: np.ndarray, labels: np.ndarray, shares: np.ndarray
-) -> tuple[float, np.ndarray]:
+def _correct(logits: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
     """The likeliest `trust` and `correction` in `trust * logits + rows @ correction`, under normal priors."""
-    truth = np.eye(logits.shape[1])[labels]
+    truth, shares = np.eye(logits.shape[1])[labels], balanced_weights(labels)
 
     def unpack(deviations: np.ndarray) -> tuple[float, np.ndarray]:
         correction = _CORRECTION_DEVIATION * deviations[1:].reshape(rows.shape[1], -1)
