@@ -59,9 +59,12 @@ def test_a_card_with_two_themes_teaches_both():
 
 def test_a_twin_of_a_labelled_card_follows_it_against_its_look():
     rows, y = cards(30, 1)
-    y[0] = 4
-    twin = unit(rows[:1] + np.random.default_rng(0).normal(0, 0.01, WIDTH))
-    assert WordProbe(WORDS).fit(rows, y).predict(np.vstack([twin, rows[1]])).tolist() == [4, 0]
+    series = np.flatnonzero(y == 0)[:10]
+    y[series] = np.arange(10) % 4 + 1
+    twins = unit(rows[series] + np.random.default_rng(0).normal(0, 0.01, (10, WIDTH)))
+    probe = WordProbe(WORDS).fit(rows, y)
+    assert probe.predict(twins).tolist() == y[series].tolist()
+    assert probe.score(*cards(200, 99)) > 0.9
 
 
 def test_many_labels_keep_a_bounded_state():
