@@ -22,10 +22,10 @@ from benchmarks.measuring import report
 from benchmarks.review_browser import launch
 from feldpost.catalogue.decisions import Change
 from feldpost.demo.drawn import draw_card
-from feldpost.models.reader import Reading
-from feldpost.models.verdict import Verdict
+from feldpost.models.verdict import Ruling, Verdict
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.setup import create_project
+from feldpost.review.item import Item, Seen
 from feldpost.review.survey import Survey
 from feldpost.scans.scan import Scan, identity, jpeg
 
@@ -39,7 +39,10 @@ QUERIES = [
     "red roses",
     "a train",
 ]
-_PICTURES_SHOWN = "() => { const all = [...document.querySelectorAll('.tile img')]; return all.length && all.every((image) => image.naturalWidth) && performance.now() }"
+_PICTURES_SHOWN = """() => {
+  const all = [...document.querySelectorAll(".tile img")];
+  return all.length && all.every((image) => image.naturalWidth) && performance.now();
+}"""
 # Timed inside the page: from the key press until an element with the wanted selector exists.
 _STOPWATCH = """(wanted) => {
   window.taken = null;
@@ -67,10 +70,10 @@ def build(folder: Path, vectors: np.ndarray, labels: np.ndarray, themes: dict[st
     models = generator.integers(len(vectors), size=CARDS)
     for file, model in zip(survey.files, models, strict=True):
         vector = (vectors[model] + generator.normal(0, 0.012, vectors.shape[1])).astype(np.float32)
-        verdict = Verdict(
-            file.name, "ok", 1, turn=0, side="front", identity=identity(Scan(file.path).digest, 1)
-        )
-        survey.keep(file, [Reading(verdict, vectors={"siglip": vector / np.linalg.norm(vector)})])
+        digest = Scan(file.path).digest
+        verdict = Verdict(file.name, "ok", 1, turn=0, side="front", identity=identity(digest, 1))
+        item = Item(file.path, verdict, 1, Ruling(), vector / np.linalg.norm(vector))
+        survey.keep(file.name, Seen(file.path, digest, (item,)))
     names = list(themes)
     for item, model in zip(survey.items()[:DECIDED], models, strict=False):
         survey.people.decisions.record([Change(item.identity, item.verdict.file, (names[labels[model]],))])

@@ -1,3 +1,4 @@
+import csv
 import shutil
 import socket
 import subprocess
@@ -40,6 +41,13 @@ def drawn(tmp_path_factory):
     shutil.copytree(folder / "scans", folder / "project" / "scans")
     create_project(folder / "project", folder / "project" / "scans", features=["siglip"])
     return folder
+
+
+@pytest.fixture
+def truth(drawn):
+    return {
+        row["file"]: row["theme"] for row in csv.DictReader((drawn / "labels.csv").read_text().splitlines())
+    }
 
 
 @pytest.fixture

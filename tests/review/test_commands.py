@@ -1,7 +1,9 @@
 import csv
+import os
 import shutil
 import socket
 import subprocess
+import sys
 
 import pytest
 from openpyxl import load_workbook
@@ -24,13 +26,6 @@ def run(root, monkeypatch):
     monkeypatch.setattr("feldpost.cli.console.attach", lambda: None)
     yield lambda *arguments: CliRunner().invoke(app, arguments, catch_exceptions=False)
     workers.scheduler.set(None)
-
-
-@pytest.fixture
-def truth(drawn):
-    return {
-        row["file"]: row["theme"] for row in csv.DictReader((drawn / "labels.csv").read_text().splitlines())
-    }
 
 
 def decide(root, file, **fields):
@@ -67,7 +62,11 @@ def test_review_names_a_port_that_is_taken(run):
 def test_suggestions_are_exported_only_when_asked_for(run, themed, truth):
     decide(themed, "card_0001.jpg", themes=("=mine",))
     decide(themed, "card_0002.jpg", themes=())
-    assert run("export", "--format", "xlsx").exit_code == 0
+    decide(themed, "card_0021.jpg", themes=("ships",))
+    (themed / "scans" / "card_0021.jpg").unlink()
+    assert (
+        "card_0021.jpg was given 'ships' in review, but is gone" in run("export", "--format", "xlsx").stderr
+    )
     rows = exported(themed / "exports" / "cards.xlsx")
     assert {file: row["theme"] for file, row in rows.items() if row["theme"]} == {"card_0001.jpg": "=mine"}
 
@@ -128,3 +127,13 @@ def test_sidecars_beside_the_scans_keep_earlier_keywords_and_masters(run, root):
     read = subprocess.run(["exiftool", "-s3", "-Subject", "-Title", sidecar], capture_output=True, text=True)
     assert read.stdout.splitlines() == ["album 3, ships", "Kiel"]
     assert scan.read_bytes() == master
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_no_utf8_is_found_as_printed_and_gets_its_sidecar(run, root):
+    decide(root, "card_0001.jpg", themes=("ships",))
+    name = os.fsdecode(b"K\xf6ln.jpg")
+    (root / "scans" / "card_0001.jpg").rename(root / "scans" / name)
+    assert run("find", "--like", r"K\xf6ln.jpg", "--top", "1").stdout == "1.000\tK\\xf6ln.jpg\n"
+    run("export", "--format", "xmp")
+    assert (root / "exports" / "xmp" / f"{name}.xmp").is_file()

@@ -99,6 +99,10 @@ def test_from_no_labels_to_a_catalogue(root, server, visit):
     shows(page, "Label next", 15)
     expect(page.locator(".tile.decided")).to_have_count(4)
     assert themes_on_disk(root) == said
+    press(page, "Shift+Enter")
+    shows(page, "Label next", 6)
+    press(page, "u")
+    expect(page.locator(".tile.decided")).to_have_count(4)
 
     server.kill()
     press(page, "Enter")

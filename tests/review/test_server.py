@@ -1,4 +1,3 @@
-import csv
 import io
 import shutil
 
@@ -10,13 +9,6 @@ from feldpost.catalogue.decisions import Change, Decisions
 
 def ids(cards):
     return [card["id"] for card in cards]
-
-
-@pytest.fixture
-def truth(drawn):
-    return {
-        row["file"]: row["theme"] for row in csv.DictReader((drawn / "labels.csv").read_text().splitlines())
-    }
 
 
 @pytest.fixture
@@ -154,6 +146,12 @@ def test_an_audit_is_kept_apart_and_ends_at_the_true_counts(tab, truth, until, m
         offered = [truth[card["file"]] for card in sample if card["offers"][0][0] == row["theme"]]
         assert row["count"] == [list(truth.values()).count(row["theme"])] * 3
         assert row["precision"] == ([offered.count(row["theme"]) / len(offered)] * 3 if offered else None)
+
+    ship = next(card for card in tab.cards("all") if card["themes"] == ["ships"])
+    tab.decide(ship, themes=["portrait"])
+    tab.settled()
+    assert len(tab.desk.suggestions.disputed)
+    assert not tab.cards("disputed")
 
 
 def test_a_file_that_changes_is_never_shown_as_it_was(tab, themed, drawn, until):

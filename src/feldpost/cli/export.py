@@ -32,7 +32,7 @@ def export(
     handover = gather(project, include_suggested=include_suggested)
     if handover.model:
         say(f"The suggestions come from {handover.model}.")
-    _list("Label sheet", handover.problems)
+    _list("Labels", handover.problems)
     summary = exports.export(
         format, handover.records, out or project.root / "exports" / exports.FORMATS[format]
     )

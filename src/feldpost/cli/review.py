@@ -3,6 +3,8 @@
 import gc
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -29,11 +31,10 @@ def review(
     project = Project.here()
     with listen(port) as listening:
         say(f"Opening {project.scans}.")
-        desk = Desk(Survey(project))
-        desk.start(_SECONDS_TO_OPEN)
-        # A key press must not wait for the threads behind the page, nor for a sweep of 50,000 cards.
-        sys.setswitchinterval(0.0005)
-        gc.freeze()
+        with _kept_for_good():
+            desk = Desk(Survey(project))
+            desk.start(_SECONDS_TO_OPEN)
+        sys.setswitchinterval(0.0005)  # A key press must not wait for the threads behind the page.
         open_when_ready("The review page", port)
         try:
             run_server(make_app(desk), listening)
@@ -62,10 +63,12 @@ def find(
         raise UsageError('Give either words or --like FILE, such as: feldpost find "a steam ship"')
     project = Project.here()
     if like and not like.is_file():
-        like = project.scans / like  # As this command prints it.
-        if not like.is_file():
-            raise UsageError(f"There is no file {like}, and none of that name here.")
-    survey = Survey(project)
+        as_printed = {file.name: file.path for file in project.files}
+        if like.as_posix() not in as_printed:
+            raise UsageError(f"There is no file {like}, neither here nor in {project.scans}.")
+        like = as_printed[like.as_posix()]
+    with _kept_for_good():
+        survey = Survey(project)
     words = " ".join(text or ())
     vector = (
         search.picture_vector(survey.reader, like) if like else search.words_vector(project.network, words)
@@ -84,3 +87,14 @@ def find(
     if not len(rows):
         raise FeldpostError(f"No scan in {project.scans} shows a picture side to search.")
     raise typer.Exit(bool(failures))
+
+
+@contextmanager
+def _kept_for_good() -> Iterator[None]:
+    """Sweeping a large collection's objects for garbage would double its loading time, and stall the page."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

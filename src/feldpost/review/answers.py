@@ -8,6 +8,7 @@ import numpy as np
 from feldpost.catalogue.themes import theme_key
 from feldpost.models.words import PAPER_THEMES
 from feldpost.review import audit
+from feldpost.review.collection import strays
 from feldpost.review.desk import Desk
 from feldpost.review.item import Item
 from feldpost.review.suggestions import Suggestions
@@ -131,7 +132,8 @@ class Answers:
             f"{decisions.path.name}, line {line}: cut short or damaged, and not used."
             for line in decisions.damaged_lines
         ]
-        return self.people.sheet.problems + torn
+        gone = strays(decisions, self.collection.rows) if self.desk.shows_all else []
+        return self.people.sheet.problems + torn + gone
 
     def _ranked(self, row: int) -> list[tuple[str, float]]:
         return [

@@ -1,12 +1,13 @@
 """The surveyed cards at one moment, laid out for arithmetic and look-up."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 
+from feldpost.catalogue.decisions import Decisions
 from feldpost.catalogue.people import People
-from feldpost.review.item import Item, Seen
+from feldpost.review.item import Item, Seen, stacked
 
 
 class Collection:
@@ -25,9 +26,7 @@ class Collection:
         self.items = list(firsts.values())
         self.rows = {identity: row for row, identity in enumerate(firsts)}
         self.fronts = np.array([item.vector is not None for item in self.items], bool)
-        blank = np.zeros_like(self.items[self.fronts.argmax()].vector) if self.fronts.any() else np.zeros(0)
-        self.vectors = np.array([blank if item.vector is None else item.vector for item in self.items])
-        """Zeros for a back."""
+        self.vectors = stacked(self.items)
 
     def get(self, identity: str) -> Item | None:
         return self.items[self.rows[identity]] if identity in self.rows else None
@@ -43,3 +42,13 @@ class Collection:
 
     def failures(self) -> dict[str, str]:
         return {name: seen.failure for name, seen in self.scans.items() if seen.failure}
+
+
+def strays(decisions: Decisions, identities: Container[str]) -> list[str]:
+    """What to say of each decided card that no scan holds any more."""
+    return [
+        f"{card.file} was given {'; '.join(card.themes)!r} in review, but is gone or has other content now. "
+        "The decision applies again if the file comes back as it was."
+        for identity, card in decisions.cards.items()
+        if card.themes and identity not in identities
+    ]

@@ -25,8 +25,9 @@ from feldpost.tracking.references import locate_champion
 
 _REST_PER_WORK = 20
 """Unasked checks of the folder take no more than a twentieth of the time."""
-_SHORTEST_REST = 3.0
+_SHORTEST_REST = 10.0
 _PATIENCE = 0.25
+_HEAD_START_PER_SCAN = 1e-4
 
 
 class _StoppedError(Exception):
@@ -121,6 +122,8 @@ class Desk:
         self.progress["survey"] = Progress(
             "Checking the scans" if self.survey.seen() else "Preparing the network"
         )
+        # The first screen checks its own files, and should not have to share the processor with the rest.
+        self._look.wait(len(self.survey.seen()) * _HEAD_START_PER_SCAN)
         first = True
         while not self._stop.is_set():
             started, changes = time.monotonic(), self.survey.changes

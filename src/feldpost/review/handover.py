@@ -12,7 +12,7 @@ from feldpost.models.reader import Reader
 from feldpost.models.verdict import Verdict
 from feldpost.orientation.base import Orienter
 from feldpost.pipeline.project import Project
-from feldpost.review.collection import Collection
+from feldpost.review.collection import Collection, strays
 from feldpost.review.suggestions import Suggestions, suggest
 from feldpost.review.survey import READING, Survey
 from feldpost.scans.find import ScanFile
@@ -26,7 +26,7 @@ class Handover:
     model: str
     """Whose suggestions they hold; empty for none."""
     problems: list[str]
-    """Rows of the label sheet that are not in the records."""
+    """Labels and decisions that are not in the records."""
     failures: list[str]
 
 
@@ -49,10 +49,15 @@ def gather(project: Project, *, include_suggested: bool) -> Handover:
     verdicts = [replace(verdict, other_side="") for verdict in verdicts]
     pair_sides(verdicts, settings.pairs)
     cards_on_scans = {verdict.file: verdict.card for verdict in verdicts if verdict.card}
+    identities = {verdict.identity for verdict in verdicts}
     return Handover(
         build_records(verdicts, people, model=model, include_suggested=include_suggested),
         model,
-        people.sheet.problems + people.sheet.unplaced(cards_on_scans),
+        [
+            *people.sheet.problems,
+            *people.sheet.unplaced(cards_on_scans),
+            *strays(people.decisions, identities),
+        ],
         [f"{verdict.file}: {verdict.message}" for verdict in verdicts if verdict.status == "failed"],
     )
 

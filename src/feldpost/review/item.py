@@ -1,6 +1,6 @@
 """One card of the collection, as the survey found it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,6 +56,16 @@ class Seen:
 
 def digest_of(identity: str) -> str:
     return identity.partition(":")[0]
+
+
+def stacked(items: Sequence[Item]) -> np.ndarray:
+    """Their vectors, with zeros for a back. Row by row, since one long call would hold up the page."""
+    width = next((len(item.vector) for item in items if item.vector is not None), 0)
+    vectors = np.zeros((len(items), width), np.float32)
+    for row, item in enumerate(items):
+        if item.vector is not None:
+            vectors[row] = item.vector
+    return vectors
 
 
 def rulings_of(items: Iterable[Item], people: People) -> list[Ruling]:

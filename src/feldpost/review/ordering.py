@@ -27,9 +27,8 @@ def most_useful(scores: np.ndarray, vectors: np.ndarray, given: np.ndarray, judg
     doubt, labels = 1 - (first - second), given.sum(axis=0).astype(float)
     order = np.argsort(-doubt * _want(chances, labels), kind="stable")
     short = order[in_turns(chances[order].argmax(axis=1))[:_SHORTLIST]]
-    centre = vectors.mean(axis=0)
-    known = np.flatnonzero(judged)
-    known = _directions(vectors[known[:: 1 + len(known) // _MOST_COMPARED]], centre)
+    centre = _some(vectors, np.arange(len(vectors))).mean(axis=0)
+    known = _directions(_some(vectors, np.flatnonzero(judged)), centre)
     picked = short[
         _pick(chances[short], doubt[short], labels, _directions(vectors[rows[short]], centre), known)
     ]
@@ -61,6 +60,12 @@ def _pick(
 def _want(chances: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """How much each card's likely themes are in want of labels."""
     return chances @ (1 + labels) ** -_BALANCE
+
+
+def _some(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The vectors of a few thousand of these rows, without the backs' zeros."""
+    some = vectors[np.random.default_rng(0).permutation(rows)[:_MOST_COMPARED]]
+    return some[some.any(axis=1)]
 
 
 def _directions(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:

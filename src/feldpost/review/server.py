@@ -71,7 +71,7 @@ def state(desk: TheDesk, known: str = "") -> Json:
     if desk.decisions.refresh():
         desk.learn_again()
     fresh, surveyed = desk.is_fresh, desk.shows_all
-    version = f"{desk.session}/{desk.refreshes}/{desk.decisions.revision}"
+    version = f"{desk.session}/{desk.refreshes}/{desk.decisions.revision}/{surveyed}"
     return {
         "project": desk.survey.project.root.name,
         "projectKey": fingerprint(str(desk.survey.project.root)),

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from feldpost.models.verdict import Ruling, Verdict
-from feldpost.review.item import Item, Seen, digest_of
+from feldpost.review.item import Item, Seen, digest_of, stacked
 from feldpost.storage.atomic import replacing
 
 _ruling = cache(Ruling)
@@ -26,10 +26,10 @@ class Snapshot:
         """Files that gave no card are left out, so that each start tries them again."""
         scans = {name: seen.items for name, seen in self.scans.items() if seen.items}
         rows = {name: [_row(item) for item in items] for name, items in scans.items()}
-        vectors = [item.vector for items in scans.values() for item in items if item.vector is not None]
+        vectors = stacked([item for items in scans.values() for item in items if item.vector is not None])
         text = json.dumps({"version": version, "grouped": self.grouped, "scans": rows})
         with replacing(path) as scratch:
-            np.savez(scratch, text=np.frombuffer(text.encode(), np.uint8), vectors=np.array(vectors))
+            np.savez(scratch, text=np.frombuffer(text.encode(), np.uint8), vectors=vectors)
 
     @classmethod
     def read(cls, path: Path, version: str, paths: Mapping[str, Path]) -> "Snapshot":

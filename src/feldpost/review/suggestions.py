@@ -20,6 +20,7 @@ from feldpost.storage.fingerprints import fingerprint
 
 FEWEST_THEMES = 2
 _MOST_LEARNED = 3000
+_SCORED_AT_ONCE = 512
 _DISPUTED_BELOW, _RIVAL_ABOVE = 0.05, 0.6
 
 
@@ -71,7 +72,8 @@ def learn(words: np.ndarray, vectors: np.ndarray, given: np.ndarray) -> tuple[np
     rows = np.sort(rows[in_turns(given[rows].argmax(axis=1))[:_MOST_LEARNED]])
     member = Member(WordProbe(words))
     held_out = member.fit_held_out(vectors[rows], given[rows])
-    scores = member.scores(vectors)
+    parts = np.array_split(vectors, 1 + len(vectors) // _SCORED_AT_ONCE)
+    scores = np.concatenate([member.scores(part) for part in parts])
     scores[rows] = held_out
     return scores, Confidence().fit(held_out, given[rows], vectors[rows]).probabilities(scores)
 

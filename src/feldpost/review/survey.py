@@ -4,6 +4,7 @@ import time
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -42,21 +43,14 @@ class Survey:
         self.people = project.people()
         self.changes = 0
         """Goes up whenever `seen` would give something else."""
-        cutting = project.settings.cards
+        cutting, orienter = project.settings.cards, _orienter(project)
         describers = {"siglip": Siglip(project.network).describer()}
         extras = {"thumbnail": thumbnail, "signature": duplicate_signature}
-        self.reader = Reader(cutting.long_side, cutting.crop, _orienter(project), describers, None, extras)
+        self.reader = Reader(cutting.long_side, cutting.crop, orienter, describers, None, extras)
         self._path = cache_folder() / "surveys" / f"{fingerprint(str(project.root))}.npz"
+        heads = zlib.crc32(HEADS_FILE.read_bytes())
         self._version = fingerprint(
-            cutting.model_dump(),
-            self.reader.orienter,
-            project.network,
-            zlib.crc32(HEADS_FILE.read_bytes()),
-            [
-                code_version(kind.__module__)
-                for kind in (Snapshot, Reader, Siglip, type(self.reader.orienter))
-            ],
-            code_version(mark_duplicates.__module__),
+            cutting.model_dump(), orienter, project.network, heads, code_version(__name__)
         )
         self._kept = Snapshot.read(self._path, self._version, {file.name: file.path for file in self.files})
         self._saved = self.changes
@@ -89,8 +83,8 @@ class Survey:
         # In a scattered order, the cards read so far are a fair picture of the whole collection.
         unread.sort(key=lambda pair: (pair[1].name not in labelled, fingerprint(pair[0] // _NEIGHBOURS)))
         files, saved = [file for _, file in unread], time.monotonic()
-        for file, readings in zip(files, self._read(files), strict=True):
-            self.keep(file, readings)
+        for file, seen in zip(files, self._read(files), strict=True):
+            self.keep(file.name, seen)
             if time.monotonic() - saved > _SECONDS_BETWEEN_SNAPSHOTS:
                 self._pair()
                 self.save()
@@ -106,22 +100,17 @@ class Survey:
         misread = (item for item, ruling in pairs if item.is_misread(ruling))
         reader = replace(self.reader, rulings=self.people)
         for file in dict.fromkeys(ScanFile(item.path, item.verdict.file) for item in misread):
-            self.keep(file, reader((file.name, file.path)))
+            self.keep(file.name, _see(reader, file))
 
-    def keep(self, file: ScanFile, readings: Sequence[Reading]) -> None:
-        first, earlier = readings[0].verdict, self._kept.scans.get(file.name)
-        if first.card:
-            items = tuple(_item(file.path, reading, len(readings)) for reading in readings)
-            seen = Seen(file.path, digest_of(first.identity), items)
-        else:
-            seen = Seen(file.path, _digest(file.path), (), first.message if first.status == "failed" else "")
+    def keep(self, name: str, seen: Seen) -> None:
+        earlier = self._kept.scans.get(name)
         if earlier and earlier.digest == seen.digest:
             for new, old in zip(seen.items, earlier.items, strict=False):
                 new.verdict.duplicate_group = old.verdict.duplicate_group
                 new.verdict.other_side = old.verdict.other_side
         elif seen.items:
             self._kept.grouped = self._paired = ""
-        self._kept.scans[file.name] = seen
+        self._kept.scans[name] = seen
         self.changes += 1
 
     def group(self) -> None:
@@ -151,12 +140,11 @@ class Survey:
             raise UnreadableScanError(f"{item.verdict.file} has changed since it was read.")
         return cards_on(scan, lambda *_: Ruling(crop_rejected=whole))[item.number - 1].card.turned(turn)
 
-    def _read(self, files: Sequence[ScanFile]) -> Iterable[list[Reading]]:
+    def _read(self, files: Sequence[ScanFile]) -> Iterable[Seen]:
         if not files:
             return ()
         self.project.network.prepare()
-        named = [(file.name, file.path) for file in files]
-        return map_cards(replace(self.reader, rulings=self.people), named, READING)
+        return map_cards(partial(_see, replace(self.reader, rulings=self.people)), files, READING)
 
     def _drop_changed(self) -> None:
         def changed(some: list[tuple[str, Seen]]) -> list[str]:
@@ -193,6 +181,19 @@ def _orienter(project: Project) -> Orienter:
     if method == "svm" and (champion := locate_champion(project.store)):
         return champion.load().orienter_
     return Orienter() if method == "none" else NetworkOrienter(project.network)
+
+
+def _see(reader: Reader, file: ScanFile) -> Seen:
+    digest = _digest(file.path)  # Taken first, so that a file that is still being copied is read again.
+    readings = reader((file.name, file.path))
+    first = readings[0].verdict
+    if not first.card:
+        return Seen(file.path, digest, (), first.message if first.status == "failed" else "")
+    return Seen(
+        file.path,
+        digest_of(first.identity),
+        tuple(_item(file.path, each, len(readings)) for each in readings),
+    )
 
 
 def _item(path: Path, reading: Reading, cards_on_scan: int) -> Item:

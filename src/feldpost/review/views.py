@@ -73,9 +73,9 @@ class Views:
         return {rows[identity]: theme for identity, theme in audit.next_cards(self.strata)}
 
     def _answer(self, identity: str) -> audit.Answer:
-        item = self.suggestions.collection.get(identity)
-        ruling = item.ruling(self.people) if item else None
-        return ruling and (() if ruling.side == "back" else ruling.themes)
+        collection = self.suggestions.collection
+        ruling = collection.items[collection.rows[identity]].ruling(self.people)
+        return () if ruling.side == "back" else ruling.themes
 
     def _of_kind(self, view: View) -> np.ndarray:
         now, collection = self.suggestions, self.suggestions.collection
@@ -85,7 +85,7 @@ class Views:
             case "labelled":
                 return np.flatnonzero(now.given[:, self._column(view.theme)].any(axis=1))
             case "disputed":
-                return now.disputed
+                return self._disputed()
             case "turns":
                 return np.flatnonzero([item.verdict.status == "review" for item in collection.items])
             case "backs":
@@ -112,6 +112,14 @@ class Views:
         if view.kind == "surest":
             rows = rows[np.argsort(-now.chances[rows].max(axis=1, initial=0), kind="stable")]
         return rows
+
+    def _disputed(self) -> np.ndarray:
+        """Without the audit's cards: rethinking only the answers that the model dislikes would flatter it."""
+        drawn, now = self.people.decisions.audit, self.suggestions
+        sampled = {identity for sample in drawn.samples.values() for identity in sample} if drawn else set()
+        return np.array(
+            [row for row in now.disputed if now.collection.items[row].identity not in sampled], int
+        )
 
     def _column(self, theme: str) -> list[int]:
         """Empty for a theme that is newer than the suggestions."""

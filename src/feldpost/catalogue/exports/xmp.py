@@ -40,7 +40,8 @@ def write(records: Sequence[Record], out: Path) -> Summary:
 
 
 def _try_sidecar(outputs: Outputs, cards: list[Record]) -> _Outcome:
-    name = f"{cards[0].file}.xmp"
+    # From the path, since `file` only spells out the bytes of a name that is no UTF-8.
+    name = "/".join(cards[0].path.parts[-cards[0].file.count("/") - 1 :]) + ".xmp"
     try:
         return _sidecar(outputs, name, cards)
     except OSError as error:

@@ -68,11 +68,13 @@ export function accept() {
 
 export async function acceptPage() {
   const page = cards();
+  const inSight = [...page];
   update({ loading: true });
   await inTurn(() => {}); // Corrections that are still on their way count as made.
-  const some = page.filter(canAccept);
+  const some = inSight.filter(canAccept);
   const saved = !some.length || (await decide(some, accepted(some), acceptance));
-  if (page === cards()) await (saved ? turnPage(1) : update({ loading: false }));
+  if (saved && page === cards()) await turnPage(1);
+  else if (state.pages.includes(page)) update({ loading: false });
 }
 
 export const giveThemes = (some, chosen) =>

@@ -22,7 +22,8 @@ export function turnPage(by) {
   const page = state.page + by;
   if (page < 0 || !cards().length && by > 0) return null;
   if (!state.pages[page]) return load(() => fetchPage(state.pages, page));
-  update({ page, ...arrival() });
+  latest += 1;
+  update({ page, loading: false, ...arrival() });
   return catchUp();
 }
 
