@@ -125,7 +125,7 @@ def _tenfold(scans: Path, cache: Path) -> Path:
             content = path.read_bytes()
             (archive / str(copy) / path.name).write_bytes(content + bytes([copy]))
             digests.append((Scan(content + bytes([copy])).digest, Scan(content).digest))
-    with closing(sqlite3.connect(cache / "cards.sqlite")) as database, database:
+    with closing(sqlite3.connect(cache / "arrays.sqlite")) as database, database:
         database.executemany(
             "INSERT OR REPLACE INTO arrays SELECT ?1 || substr(key, 33), dtype, shape, data FROM arrays "
             "WHERE key > ?2 AND key < ?2 || '0'",

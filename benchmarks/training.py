@@ -56,14 +56,14 @@ def pipeline(folder: Path) -> None:
 
 
 def _cards_with_work(cache: Path) -> set[str]:
-    with closing(sqlite3.connect(cache / "cards.sqlite")) as database:
+    with closing(sqlite3.connect(cache / "arrays.sqlite")) as database:
         return {
             key for (key,) in database.execute("SELECT key FROM arrays") if re.match("[0-9a-f]{32}/", key)
         }
 
 
 def _forget(cache: Path, *prefixes: str) -> None:
-    with closing(sqlite3.connect(cache / "cards.sqlite")) as database, database:
+    with closing(sqlite3.connect(cache / "arrays.sqlite")) as database, database:
         database.executemany("DELETE FROM arrays WHERE key LIKE ? || '%'", [(prefix,) for prefix in prefixes])
 
 

@@ -1,4 +1,3 @@
-import shutil
 
 import numpy as np
 import pytest
@@ -25,6 +24,6 @@ def test_known_themes_need_no_text_tower(network):
     themes = {"cat": "a cat", "{dog}": ""}
     first = theme_vectors(network, themes)
     networks._sessions.clear()
-    shutil.rmtree(networks.graph_cache())
+    next(networks.graph_cache().glob("text-*.onnx")).unlink()
     assert np.array_equal(theme_vectors(network, themes), first)
-    assert not networks.graph_cache().exists()
+    assert not list(networks.graph_cache().glob("*.onnx"))

@@ -1,22 +1,13 @@
 import numpy as np
 import pytest
-from huggingface_hub import try_to_load_from_cache
 
 from feldpost.demo.drawn import draw_card
 from feldpost.features.siglip import Siglip
 from feldpost.orientation.base import Orientation
 from feldpost.orientation.network import NetworkOrienter, Votes, cascade
-from feldpost.pretrained import weights
 from feldpost.pretrained.network import Network
 from feldpost.scans.card import TURNS, Card
 from scripts.drawn_sides import drawn_back, written_front
-
-needs_weights = pytest.mark.skipif(
-    not isinstance(
-        try_to_load_from_cache(weights.REPOSITORY, weights.WEIGHTS, revision=weights.REVISION), str
-    ),
-    reason="needs the pretrained weights, which the first `feldpost sort` downloads",
-)
 
 
 def run(glances, comparison=(0, 0, 0, 0), backs=(-9, -9, -9, -9), abstract=-9):
@@ -61,7 +52,6 @@ def test_a_doubtful_side_gets_another_look():
     assert run([(6, 1, 0, 0)] * 4, backs=(-0.5, 4)) == (Orientation(0, back=True), [0, 1])
 
 
-@needs_weights
 def test_an_upright_card_is_oriented_and_described_in_one_pass():
     loads = []
     card = Card("town", lambda: loads.append(1) or draw_card("townscape", 1))
@@ -70,7 +60,6 @@ def test_an_upright_card_is_oriented_and_described_in_one_pass():
     assert len(loads) == 1
 
 
-@needs_weights
 @pytest.mark.parametrize("back", [False, True])
 def test_written_fronts_and_backs_are_told_apart_and_turned_from_any_turn(back):
     random = np.random.default_rng(4321)
@@ -79,7 +68,6 @@ def test_written_fronts_and_backs_are_told_apart_and_turned_from_any_turn(back):
         assert NetworkOrienter().orient(card.turned(turn)) == Orientation(-turn % 360, back=back)
 
 
-@needs_weights
 @pytest.mark.parametrize("spread", [0, 100])
 def test_a_blank_or_noise_is_left_for_a_person(spread):
     pixels = np.random.default_rng(0).integers(120 - spread, 121 + spread, (300, 400, 3), np.uint8)

@@ -75,12 +75,13 @@ def ui(port: Port = 5000) -> None:
     from feldpost.cli.console import say
     from feldpost.pipeline.project import Project
     from feldpost.tracking.servers import ui_command
+    from feldpost.tracking.store import RUNS_PAGE
 
     store = Project.here().store
     if store.uri.startswith("http"):
         say("This project logs to the server in MLFLOW_TRACKING_URI. Open that address in your browser.")
         return
-    page = f"/#/experiments/{store.experiment_id}/runs"
+    page = f"/#/experiments/{store.experiment_id}/{RUNS_PAGE}"
     command, environment = ui_command(store, port)
     with subprocess.Popen(command, env=environment) as server:
         signal.signal(signal.SIGTERM, lambda *_: server.terminate())

@@ -29,7 +29,7 @@ class Tally:
 
     @property
     def class_average(self) -> float:
-        return float(self.right @ self.weights)
+        return round(float(self.right @ self.weights), 12)
 
     @property
     def weights(self) -> np.ndarray:

@@ -113,7 +113,7 @@ def _decode(node: Any, arrays: Mapping[str, np.ndarray], network_folder: Path) -
         {key: _decode(held, arrays, network_folder) for key, held in node["state"].items()}
     )
     if isinstance(estimator, Network) and network_folder.is_dir():
-        estimator.folder = str(network_folder)
+        estimator.carry(network_folder)
     return estimator
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from feldpost.pretrained.network import Network
+from feldpost.pretrained.network import Network, graph_cache
 from feldpost.storage.cache import DiskCache
 from feldpost.storage.fingerprints import code_version, fingerprint
 from feldpost.workers import map_in_order
@@ -38,7 +38,9 @@ def query_vector(network: Network, text: str) -> np.ndarray:
     """The (768,) unit vector to search for `text` with."""
     key = fingerprint("words", text, network, code_version(__name__))
     prompts = [template.format(text) for template in _TEMPLATES]
-    return DiskCache().remember(key, lambda: _unit_mean([network.read(prompt) for prompt in prompts]))
+    return DiskCache(graph_cache()).remember(
+        key, lambda: _unit_mean([network.read(prompt) for prompt in prompts])
+    )
 
 
 def _theme_vector(network: Network, theme: tuple[str, str]) -> np.ndarray:

@@ -1,9 +1,9 @@
 """Four-way orientation and address sides, from small linear heads on the pretrained network."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -50,9 +50,14 @@ class NetworkOrienter(Orienter):
     def __init__(self, network: Network | None = None) -> None:
         self.network = network
 
+    def fit(self, upright_cards: Sequence[Card], y: Any = None) -> Self:
+        """Keep the shipped heads, so that a saved model has those that go with its graph."""
+        self.heads_ = np.load(HEADS_FILE)
+        return self
+
     def orient(self, card: Card) -> Orientation:
         network = self.network or Network()
-        heads, version = _shipped()
+        heads, version = self._heads
         step = fingerprint(network, version)
 
         def votes(quarter: int) -> Votes:
@@ -60,6 +65,11 @@ class NetworkOrienter(Orienter):
             return Votes.of(turned.remember(step, lambda: head_outputs(heads, look_at(network, turned))))
 
         return cascade(votes)
+
+    @cached_property
+    def _heads(self) -> tuple[np.ndarray, str]:
+        heads = (self.heads_ if hasattr(self, "heads_") else np.load(HEADS_FILE)).astype(float)
+        return heads, fingerprint(heads, code_version(__name__))
 
 
 def cascade(votes: Callable[[int], Votes]) -> Orientation:
@@ -98,9 +108,3 @@ def _leader(votes: dict[int, np.ndarray]) -> tuple[int, float]:
 
 def _back(looks: dict[int, Votes]) -> float:
     return sum(look.back for look in looks.values()) / len(looks)
-
-
-@cache
-def _shipped() -> tuple[np.ndarray, str]:
-    heads = np.load(HEADS_FILE).astype(float)
-    return heads, fingerprint(heads, code_version(__name__))

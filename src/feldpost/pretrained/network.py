@@ -46,13 +46,19 @@ class Network(BaseEstimator):
     names the folder, or else the files are downloaded once.
     """
 
+    _carried: Path | None = None
+
     def __init__(self, folder: str | None = None, precision: str = "int8") -> None:
         self.folder = folder
         self.precision = precision
 
     def __fingerprint__(self) -> str:
         """Only the pinned weights are accepted, so where they lie changes no result."""
-        return fingerprint(self.precision, weights.CHECKSUMS)
+        return self._graph_name("image")
+
+    def carry(self, folder: Path) -> None:
+        """Run pictures through the graph that `export` put there, whichever release built it."""
+        self._carried = next(folder.glob("image-*.onnx"))
 
     def prepare(self) -> None:
         """Have the image graph ready, so that any download comes before the first card."""
@@ -91,10 +97,16 @@ class Network(BaseEstimator):
     def _graph_name(self, tower: str) -> str:
         if self.precision not in PRECISIONS:
             raise UsageError(f"The network's precision is {self.precision!r}; use one of {PRECISIONS}.")
-        version = fingerprint(self, code_version("feldpost.pretrained.towers"))
-        return f"{tower}-{self.precision}-{version}.onnx"
+        carried = self._carried_graph(tower)
+        return carried.name if carried else f"{tower}-{self.precision}-{_graph_version()}.onnx"
+
+    def _carried_graph(self, tower: str) -> Path | None:
+        """A cluster's worker may not see the model's folder, and then builds its own graph."""
+        return self._carried if tower == "image" and self._carried and self._carried.exists() else None
 
     def _graph(self, tower: str) -> Path:
+        if carried := self._carried_graph(tower):
+            return carried
         name, folders = self._graph_name(tower), self._folders()
         for folder in folders:
             if (folder / name).is_file():
@@ -125,6 +137,10 @@ class Network(BaseEstimator):
         weights.verify(source)
         with replacing(path) as scratch:
             build(tower, self.precision, source / weights.WEIGHTS, source / weights.TOKENIZER, scratch)
+
+
+def _graph_version() -> str:
+    return fingerprint(weights.CHECKSUMS, code_version("feldpost.pretrained.towers"))
 
 
 def graph_cache() -> Path:

@@ -40,30 +40,37 @@ class Cache:
 
 
 class DiskCache(Cache):
-    """Holds arrays in one SQLite file that threads and processes share."""
+    """Holds arrays in one SQLite file that threads and processes share: in `folder`, or else in the per-card cache."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder
 
     def get(self, key: str) -> np.ndarray | None:
-        row = _connection().execute("SELECT dtype, shape, data FROM arrays WHERE key = ?", (key,)).fetchone()
+        row = (
+            _connection(self.folder)
+            .execute("SELECT dtype, shape, data FROM arrays WHERE key = ?", (key,))
+            .fetchone()
+        )
         return None if row is None else np.frombuffer(row[2], row[0]).reshape(json.loads(row[1]))
 
     def put(self, key: str, array: np.ndarray) -> None:
         row = (key, array.dtype.str, json.dumps(array.shape), array.tobytes())
-        _connection().execute("INSERT OR REPLACE INTO arrays VALUES (?, ?, ?, ?)", row)
+        _connection(self.folder).execute("INSERT OR REPLACE INTO arrays VALUES (?, ?, ?, ?)", row)
 
 
-def _connection() -> sqlite3.Connection:
-    place = os.environ.get("FELDPOST_CACHE")
+def _connection(folder: Path | None) -> sqlite3.Connection:
+    place = folder or os.environ.get("FELDPOST_CACHE")
     connections = vars(_per_thread)
     if f"at {place}" not in connections:
-        connections[f"at {place}"] = _connect(cache_folder())
+        connections[f"at {place}"] = _connect(folder or cache_folder())
     return connections[f"at {place}"]
 
 
 def _connect(folder: Path) -> sqlite3.Connection:
     folder.mkdir(parents=True, exist_ok=True)
     # Switching to WAL does not wait for other connections, so openers take turns.
-    with FileLock(folder / "cards.lock"):
-        connection = sqlite3.connect(folder / "cards.sqlite", timeout=120, isolation_level=None)
+    with FileLock(folder / "arrays.lock"):
+        connection = sqlite3.connect(folder / "arrays.sqlite", timeout=120, isolation_level=None)
         connection.executescript(
             "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
             "CREATE TABLE IF NOT EXISTS arrays (key TEXT PRIMARY KEY, dtype TEXT, shape TEXT, data BLOB)"

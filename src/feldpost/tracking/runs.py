@@ -101,7 +101,8 @@ class Logbook:
         missing = [name for name in runs if name not in begun or begun[name].info.status != "FINISHED"]
         for name in watched(missing, len(missing), description):
             child = begun.get(name) or self._start(name, kind, {_PARENT: parent.info.run_id})
-            self._log(child, {**shared, **runs[name].parameters}, runs[name].metrics)
+            figures = {key: round(value, 4) for key, value in runs[name].metrics.items()}
+            self._log(child, {**shared, **runs[name].parameters}, figures)
             self.client.set_terminated(child.info.run_id)
 
     def _start(self, name: str, kind: str, tags: Mapping[str, str]) -> Any:

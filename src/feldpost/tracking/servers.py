@@ -24,10 +24,19 @@ def ui_command(store: Store, port: int) -> tuple[list[str], dict[str, str]]:
     """The command line and the environment of MLflow's UI on a project's own store."""
     listen(port).close()
     command = [sys.executable, "-m", "mlflow", "ui", "--backend-store-uri", store.uri, "--workers", "1"]
-    command += ["--host", LOOPBACK, "--port", str(port), "--no-serve-artifacts"]
+    command += [
+        "--host",
+        LOOPBACK,
+        "--port",
+        str(port),
+        "--no-serve-artifacts",
+        "--uvicorn-opts",
+        "--log-level warning",
+    ]
     command += ["--default-artifact-root", (store.folder / "artifacts").as_uri()]
     # Without its job runners the server needs a sixth of the memory.
-    return command, {**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    switches = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}
+    return command, {**os.environ, **switches, "PYTHONWARNINGS": "ignore"}
 
 
 def scoring_app(model: Located) -> object:

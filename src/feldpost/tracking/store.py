@@ -1,5 +1,6 @@
 """Where a project's runs and models go: its own `mlruns/`, or the server that MLFLOW_TRACKING_URI names."""
 
+import json
 import logging
 import os
 import sqlite3
@@ -22,6 +23,22 @@ if TYPE_CHECKING:
 NAME = "feldpost"
 """Of the experiment and of the registered model."""
 CHAMPION, CHALLENGER = "champion", "challenger"
+RUNS_PAGE = f"runs?workflowType=machine_learning&viewStateShareKey={NAME}"
+_RUNS_VIEW = {
+    "searchFilter": "tags.kind != 'trial'",  # Trials are scored on other cards.
+    "orderByKey": "metrics.`class_average`",
+    "orderByAsc": False,
+    "selectedColumns": [
+        *(f"metrics.`{name}`" for name in ("class_average", "class_average_std", "accuracy", "cost_ms")),
+        *(f"params.`{name}`" for name in ("features", "codebook_size", "rbf_centers")),
+        "tags.`kind`",
+    ],
+}
+# Without these, the UI opens on its pages for language models, and shows no score beside a run.
+_EXPERIMENT_TAGS = {
+    "mlflow.experimentKind": "custom_model_development",
+    f"mlflow.sharedViewState.{NAME}": json.dumps(_RUNS_VIEW),
+}
 _LOCATIONS = {
     "experiments": "artifact_location",
     "runs": "artifact_uri",
@@ -66,7 +83,7 @@ class Store:
         with self.lock(), self.explained():
             client = mlflow.MlflowClient()
             if not client.get_experiment_by_name(NAME):
-                client.create_experiment(NAME, self._artifacts if self.is_local else None)
+                client.create_experiment(NAME, self._artifacts if self.is_local else None, _EXPERIMENT_TAGS)
         return client
 
     @cached_property
