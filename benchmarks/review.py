@@ -15,15 +15,21 @@ from feldpost.experiments.scores import Tally
 from feldpost.experiments.splits import paper_splits
 from feldpost.features.siglip import Siglip, embedding_of
 from feldpost.models.ensemble import target_matrix
-from feldpost.models.probe import WordProbe
 from feldpost.models.words import theme_vectors
 from feldpost.pretrained.network import Network
+from feldpost.review.learning import learn
 from feldpost.review.ordering import most_useful
-from feldpost.review.suggestions import learn
 from feldpost.scans.scan import Scan
 
 PAGE, ORDERED, RANDOM = 15, 120, 200
-_RANDOM_DRAWS = 10
+_RANDOM_DRAWS = 5
+_FIGURES = (
+    "no labels",
+    f"{ORDERED // 2} labels in the page's order",
+    f"{ORDERED} random labels",
+    f"{RANDOM} random labels",
+    f"{ORDERED} labels in the page's order",
+)
 
 
 @cache
@@ -36,42 +42,49 @@ def labelled_cards(name: str) -> tuple[np.ndarray, np.ndarray, dict[str, str]]:
     return embedding_of(Siglip().transform(cards)), targets, themes
 
 
-def replayed(words: np.ndarray, vectors: np.ndarray, targets: np.ndarray) -> list[int]:
-    """The cards in the order that the page asks for them, when each page is answered from `targets`."""
+def replay(
+    words: np.ndarray, vectors: np.ndarray, targets: np.ndarray, test: np.ndarray, seed: int
+) -> np.ndarray:
+    """Class averages on `test`, with the page's model and with the trained one, for each row of `_FIGURES`.
+
+    The test cards count as judged, so they are never asked for and never guessed at.
+    """
+
+    def answered(asked: list[int]) -> tuple[list[float], np.ndarray]:
+        is_asked = np.isin(np.arange(len(vectors)), asked)
+        given, judged = targets & is_asked[:, None], is_asked | np.isin(np.arange(len(vectors)), test)
+        scores, chances = learn(words, vectors, given, judged)
+        tallies = [Tally.of(each[test].argmax(axis=1), targets[test]) for each in (chances, scores)]
+        following = pool[most_useful(scores[pool], vectors[pool], given[pool], judged[pool])]
+        return [100 * tally.class_average for tally in tallies], following
+
+    generator = np.random.default_rng(seed)
+    pool = generator.permutation(np.setdiff1d(np.arange(len(vectors)), test))
     asked: list[int] = []
-    while len(asked) < ORDERED:
-        judged = np.isin(np.arange(len(vectors)), asked)
-        given = targets & judged[:, None]
-        asked += most_useful(learn(words, vectors, given)[0], vectors, given, judged)[:PAGE].tolist()
-    return asked
+    pages = []
+    while len(asked) <= ORDERED:
+        figures, following = answered(asked)
+        pages.append(figures)
+        asked += following[:PAGE].tolist()
+    draws = [generator.permutation(pool).tolist() for _ in range(_RANDOM_DRAWS)]
+    few, many = (np.mean([answered(draw[:n])[0] for draw in draws], axis=0) for n in (ORDERED, RANDOM))
+    return np.array([pages[0], pages[len(pages) // 2], few, many, pages[-1]])
 
 
 def labels_saved(name: str) -> None:
     """Half of each theme's cards may be asked for, and the other half is scored, for five seeds."""
     vectors, targets, themes = labelled_cards(name)
-    words, labels = theme_vectors(Network(), themes), targets.argmax(axis=1)
-
-    def class_average(rows: np.ndarray, test: np.ndarray) -> float:
-        probe = WordProbe(words).fit(vectors[rows], labels[rows])
-        return 100 * Tally.of(probe.predict(vectors[test]), targets[test]).class_average
-
-    generator = np.random.default_rng(0)
-    counts = range(0, ORDERED + 1, PAGE)
-    ordered, random = [], []
-    for split in paper_splits(labels, most=None):
-        pool = generator.permutation(split.train)
-        asked = pool[replayed(words, vectors[pool], targets[pool])]
-        ordered.append([class_average(asked[:count], split.test) for count in counts])
-        draws = [generator.permutation(pool) for _ in range(_RANDOM_DRAWS)]
-        scores = [[class_average(draw[:count], split.test) for count in (ORDERED, RANDOM)] for draw in draws]
-        random.append(np.mean(scores, axis=0))
-    curve, (few, many) = np.mean(ordered, axis=0), np.mean(random, axis=0)
-    error = np.std(np.array(ordered)[:, -1] - np.array(random)[:, -1], ddof=1) / np.sqrt(len(ordered))
-    report(f"{name}: class average with {ORDERED} random labels, %", few)
-    report(f"{name}: with {RANDOM} random labels", many)
-    note = f"standard error of the difference {error:.2f}"
-    report(f"{name}: with {ORDERED} in the page's order", curve[-1], at_least=round(many, 2), note=note)
-    print("  page by page:", ", ".join(f"{n}: {score:.1f}" for n, score in zip(counts, curve, strict=True)))
+    words, splits = theme_vectors(Network(), themes), paper_splits(targets.argmax(axis=1), most=None)
+    seeds = np.array([replay(words, vectors, targets, split.test, at) for at, split in enumerate(splits)])
+    for model, figures in zip(
+        ("the page's model", "words and labels alone"), seeds.transpose(2, 1, 0), strict=True
+    ):
+        print(f"{name}, class average in %, {model}:")
+        for figure, values in zip(_FIGURES[:-1], figures, strict=False):
+            report(f"  {figure}", values.mean())
+        error = np.std(figures[-1] - figures[-2], ddof=1) / np.sqrt(len(splits))
+        note = f"standard error of the difference {error:.2f}"
+        report(f"  {_FIGURES[-1]}", figures[-1].mean(), at_least=round(figures[-2].mean(), 2), note=note)
 
 
 if __name__ == "__main__":

@@ -7,20 +7,16 @@ import numpy as np
 
 from feldpost.catalogue.people import People
 from feldpost.catalogue.themes import theme_key
-from feldpost.models.confidence import Confidence
-from feldpost.models.member import Member
-from feldpost.models.probe import WordProbe
 from feldpost.models.verdict import Ruling
 from feldpost.models.words import theme_vectors
 from feldpost.pretrained.network import Network
 from feldpost.review.collection import Collection
 from feldpost.review.item import rulings_of
-from feldpost.review.ordering import in_turns, most_useful
+from feldpost.review.learning import learn
+from feldpost.review.ordering import most_useful
 from feldpost.storage.fingerprints import fingerprint
 
 FEWEST_THEMES = 2
-_MOST_LEARNED = 3000
-_SCORED_AT_ONCE = 512
 _DISPUTED_BELOW, _RIVAL_ABOVE = 0.05, 0.6
 
 
@@ -56,26 +52,13 @@ def suggest(collection: Collection, people: People, network: Network) -> Suggest
     judged = ~collection.fronts | np.array([ruling.themes is not None for ruling in rulings], bool)
     chances, useful, model = np.zeros((len(given), 0)), np.flatnonzero(~judged), ""
     if len(themes) >= FEWEST_THEMES and collection.fronts.any():
-        scores, chances = learn(theme_vectors(network, themes), collection.vectors, given)
+        scores, chances = learn(theme_vectors(network, themes), collection.vectors, given, judged)
         useful = most_useful(scores, collection.vectors, given, judged)
         model = f"review {fingerprint(themes, given)[:8]}"
     confirmed = {identity for identity, card in people.decisions.cards.items() if card.confirmed}
     doubted = _disputed(chances, given) if model else []
     disputed = np.array([row for row in doubted if collection.items[row].identity not in confirmed], int)
     return Suggestions(collection, rulings, list(themes), given, chances, useful, disputed, model)
-
-
-def learn(words: np.ndarray, vectors: np.ndarray, given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each card's scores and calibrated chances, from a classifier that did not learn from that card."""
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(given.any(axis=1)))
-    # Past a few thousand labels the commonest themes give some up, so that refreshing stays quick.
-    rows = np.sort(rows[in_turns(given[rows].argmax(axis=1))[:_MOST_LEARNED]])
-    member = Member(WordProbe(words))
-    held_out = member.fit_held_out(vectors[rows], given[rows])
-    parts = np.array_split(vectors, 1 + len(vectors) // _SCORED_AT_ONCE)
-    scores = np.concatenate([member.scores(part) for part in parts])
-    scores[rows] = held_out
-    return scores, Confidence().fit(held_out, given[rows], vectors[rows]).probabilities(scores)
 
 
 def _given(rulings: Sequence[Ruling], themes: Sequence[str]) -> np.ndarray:
