@@ -9,6 +9,7 @@ stages:
       - decisions.jsonl
       - ${code}/scans
       - ${code}/catalogue
+      - ${code}/pipeline
     params: [data, cards]
     outs:
       - work/cards.json
@@ -19,6 +20,7 @@ stages:
     cmd: feldpost stage orient
     deps:
       - work/cards.json
+      - ${code}/scans
       - ${code}/orientation
       - ${code}/pretrained
     params: [orientation, network, features]
@@ -51,6 +53,7 @@ stages:
       - work/features
       - ${code}/models
       - ${code}/experiments
+      - ${code}/pipeline
     params: [features, classifiers, forest, linear, rbf, committee, ensemble.floor, evaluation, tune]
     outs:
       - work/search.json
@@ -66,13 +69,14 @@ stages:
       - work/search.json
       - ${code}/models
       - ${code}/experiments
+      - ${code}/pipeline
     params: [features, cards, forest, linear, rbf, committee, ensemble, evaluation]
     outs:
       - work/model
       - work/results.json
       - reports/scores
     metrics:
-      - metrics.json: {cache: false}
+      - metrics.json: {cache: false, persist: true}
 
   publish:
     desc: Log the runs to MLflow and register the model. Doing it twice logs nothing twice.

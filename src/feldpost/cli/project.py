@@ -90,7 +90,7 @@ def status() -> None:
 
     project = Project.here()
     if not (project.receipt.exists() and (project.work / "results.json").exists()):
-        raise FeldpostError("This project has not been trained yet. Run `feldpost train`.")
+        raise FeldpostError("No training has finished since the last change. Run `feldpost train`.")
     results = Results.read(project.work / "results.json")
     cards = plural(results.metrics["cards_labelled"], "labelled card")
     among = f", the cheapest near the best of {len(results.combinations)}" if results.combinations[1:] else ""

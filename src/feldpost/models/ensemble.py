@@ -61,7 +61,8 @@ class Ensemble(BaseEstimator):
 
 
 def stack(readings: Sequence[Reading], features: Sequence[str]) -> dict[str, np.ndarray]:
-    return {name: np.stack([reading.vectors[name] for reading in readings]) for name in features}
+    """In double precision, in which the size of a batch no longer shows in a card's confidence."""
+    return {name: np.array([reading.vectors[name] for reading in readings], float) for name in features}
 
 
 def likeness_vectors(vectors: Vectors) -> np.ndarray:

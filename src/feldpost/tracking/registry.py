@@ -100,6 +100,8 @@ class Registry:
         with TemporaryDirectory(prefix=".feldpost-", dir=folder.absolute().parent) as scratch:
             copy = Path(download_artifacts(f"models:/{NAME}/{version}", dst_path=f"{scratch}/model"))
             shutil.copyfile(copy / "artifacts" / CARD, copy / CARD)
+            for compiled in list(copy.rglob("__pycache__")):  # Left by serving the model where it lay.
+                shutil.rmtree(compiled)
             if folder.exists():
                 folder.rmdir()
             copy.rename(folder)
