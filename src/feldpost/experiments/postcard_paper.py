@@ -56,7 +56,7 @@ def theme_tables(
     """Tables 1 to 3. `features` are the paper's five, fitted; `sample` cards teach table 1's codebooks."""
     tiny = np.stack(list(map_in_order(lambda card: tiny_image(card.pixels), scanned.cards, "Tiny images")))
     # The paper orients all cards, those that the forests learn from too.
-    conditions = {
+    conditions: dict[str, Sequence[Sequence[Card]]] = {
         "Unoriented": [scanned.cards] * len(splits),
         "Oriented": [scanned.turned(_predict_turns(tiny, scanned.turns, split)) for split in splits],
         "True orientation": [scanned.turned(scanned.turns)] * len(splits),

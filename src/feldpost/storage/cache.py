@@ -40,7 +40,7 @@ class Cache:
 
 
 class DiskCache(Cache):
-    """Holds arrays in one SQLite file that threads and processes share: in `folder`, or else in the per-card cache."""
+    """One SQLite file that threads and processes share: in `folder`, or else in the per-card cache."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder
