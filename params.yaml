@@ -5,7 +5,7 @@ data:
   labels: data/labels.csv
   themes: data/themes.csv
   labels_from_folders: false  # take each scan's top folder as its theme
-  sample: 100                 # scans that the codebook and the face verifier learn from, without labels
+  sample: 400                 # scans that are learned from without their labels
 
 cards:
   long_side: 800

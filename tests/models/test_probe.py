@@ -78,3 +78,17 @@ def test_any_labels_give_probabilities_for_all_themes(themes, labels, identical)
     chances = probe.predict_proba(cards(1, 5)[0])
     assert chances.shape == (THEMES, themes)
     assert chances.sum(axis=1) == pytest.approx(1)
+
+
+def test_unlabelled_cards_mend_what_the_words_miss_without_making_it_too_sure():
+    none, (pool, _), (X, y) = cards(0, 0), cards(60, 1), cards(200, 99)
+    alone, taught = WordProbe(WORDS).fit(*none), WordProbe(WORDS, pool).fit(*none)
+    assert taught.score(X, y) > alone.score(X, y) + 0.03
+    np.testing.assert_allclose(taught.predict_proba(X).sum(axis=1), 1)
+    assert taught.predict_proba(X).max(axis=1).mean() < taught.score(X, y) + 0.05
+
+
+def test_a_handful_of_unlabelled_cards_changes_nothing():
+    none, (X, _) = cards(0, 0), cards(9, 1)
+    expected = WordProbe(WORDS).fit(*none).predict_proba(X)
+    np.testing.assert_array_equal(WordProbe(WORDS, X).fit(*none).predict_proba(X), expected)

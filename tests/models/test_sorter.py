@@ -9,6 +9,7 @@ from sklearn.model_selection import cross_val_score
 
 import feldpost
 from feldpost import FeldpostError, Sorter
+from feldpost.catalogue.sorting import Sorting
 from feldpost.demo.drawn import THEMES
 from tests.commands import read_csv
 
@@ -110,3 +111,13 @@ def test_a_model_cannot_name_code_outside_feldpost(saved):
     (saved / "manifest.json").write_text(json.dumps({"format": 1, "sha256": {}}))
     with pytest.raises(FeldpostError, match=r"pathlib\.Path"):
         feldpost.load(saved)
+
+
+def test_fitting_on_unlabelled_scans_is_what_sort_does_with_a_folder(drawn, tmp_path, monkeypatch):
+    monkeypatch.setattr("feldpost.models.probe._FEWEST_UNLABELLED", 10)
+    scans = sorted((drawn / "scans").iterdir())[:12]
+    introduced, fitted = Sorter(themes=THEMES).fit(), Sorter(themes=THEMES).fit(scans)
+    by_words = introduced.predict_proba(scans)
+    Sorting(scans, tmp_path).introduce(introduced, None)
+    assert np.abs(introduced.predict_proba(scans) - by_words).max() > 0.02
+    np.testing.assert_allclose(introduced.predict_proba(scans), fitted.predict_proba(scans), atol=0.005)

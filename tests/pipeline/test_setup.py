@@ -103,3 +103,9 @@ def test_a_broken_link_or_a_linked_folder_neither_stops_dvc_nor_hides_a_change(b
     changed = min(elsewhere.iterdir()) if "elsewhere" in target else min(by_folder.scans.glob("*/*.jpg"))
     changed.write_bytes(changed.read_bytes() + b"\0")
     assert reproduce(Project(by_folder.root), "preprocess")
+
+
+def test_an_unlabelled_copy_of_a_labelled_card_is_not_learned_from(by_folder, drawn):
+    shutil.copy(min((by_folder.scans / "landscape").iterdir()), by_folder.scans / "copy.jpg")
+    shutil.copy(min((drawn / "unseen").iterdir()), by_folder.scans / "other.jpg")
+    assert [entry.file for entry in prepared(by_folder).unlabelled] == ["other.jpg"]

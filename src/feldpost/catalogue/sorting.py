@@ -12,18 +12,20 @@ from feldpost.catalogue.pairs import USUAL_PATTERNS, Pattern, pair_sides
 from feldpost.catalogue.people import People
 from feldpost.catalogue.sheets import csv_bytes
 from feldpost.errors import UnreadableScanError, UsageError
-from feldpost.models.sorter import Sorter
+from feldpost.models.sorter import MOST_UNLABELLED, Sorter
 from feldpost.models.verdict import COLUMNS, Verdict
 from feldpost.scans.card import turn_pixels
 from feldpost.scans.cut import cut_full_size
 from feldpost.scans.duplicates import group_duplicates
 from feldpost.scans.find import OUTPUT_MARKER, find_files
 from feldpost.scans.scan import duplicate_signature, jpeg, thumbnail
+from feldpost.storage.fingerprints import fingerprint
 from feldpost.storage.outputs import Outputs, safe_name
 from feldpost.workers import map_in_order
 
 TABLE, PAGE, CARDS = "cards.csv", "index.html", "cards"
 _BACKS = "_backs"
+_EXTRAS = {"thumbnail": thumbnail, "signature": duplicate_signature}
 
 
 class Sorting:
@@ -41,6 +43,12 @@ class Sorting:
         for name in (TABLE, PAGE):
             self.outputs.check(name)
 
+    def introduce(self, sorter: Sorter, people: People | None) -> None:
+        """Show a sample of the scans to a Sorter that knows only words. The cache then has them ready."""
+        sample = sorted(self.files, key=lambda file: fingerprint(file.name))[:MOST_UNLABELLED]
+        named = [(file.name, file.path) for file in sample]
+        sorter.get_to_know(sorter.read(named, people, _EXTRAS, "Getting to know the scans"))
+
     def run(
         self,
         sorter: Sorter,
@@ -53,7 +61,7 @@ class Sorting:
         gallery = Gallery(self._mark(self.out / Gallery.FOLDER))
         named = [(file.name, file.path) for file in self.files]
         verdicts, signatures = [], []
-        for reading in sorter.read(named, people, {"thumbnail": thumbnail, "signature": duplicate_signature}):
+        for reading in sorter.read(named, people, _EXTRAS):
             verdicts.append(reading.verdict)
             gallery.add(reading.verdict, reading.extras.get("thumbnail"))
             if reading.verdict.card:

@@ -44,6 +44,7 @@ def sort(
     if model and themes:
         raise UsageError("Give either --model or --themes: a trained model has its own themes.")
     project = Project.around(Path.cwd())
+    workers.scheduler.set(scheduler or (project.settings.scheduler if project else None))
     sorting = Sorting(paths, out)
     people = project.people(sorting.files) if project else None
     if themes or not (model or project):
@@ -51,11 +52,11 @@ def sort(
         sorter = words_only(read_themes(themes) if themes else PAPER_THEMES, project)
         if people:
             people.gives_themes = False
+        sorting.introduce(sorter, people)
     else:
         located = find_model(model, project)
         say(f"Sorting with {located.name}.")
         sorter = located.load()
-    workers.scheduler.set(scheduler or (project.settings.scheduler if project else None))
     patterns = project.settings.pairs if project else USUAL_PATTERNS
     verdicts = sorting.run(sorter, people, patterns=patterns, save_cards=save_cards)
     _summarise(verdicts, out)

@@ -28,6 +28,12 @@ class Member(BaseEstimator):
         """Whether it knows themes by their names, and so needs no example of them."""
         return isinstance(self.classifier, WordProbe)
 
+    def show_unlabelled(self, vectors: np.ndarray) -> Self:
+        """Let later fits learn from these cards too, if the classifier can."""
+        if self.reads_words:
+            self.classifier = clone(self.classifier).set_params(unlabelled=vectors)
+        return self
+
     def fit(self, vectors: np.ndarray, targets: np.ndarray) -> Self:
         rows, themes = np.nonzero(targets)
         self._start(targets).fit(vectors[rows], themes)

@@ -6,6 +6,9 @@ Its logits are the sum of four parts, of which the last three vanish without lab
 - a shrinkage discriminant, which also learns from the cards that the words got right, and discounts
   the directions in which cards of one theme differ, such as tone and scanner;
 - a bonus for closely resembling one labelled card, as the cards of a series do.
+
+While labels are few, a second such classifier also learns from the first one's surest guesses among the
+unlabelled cards, and the two are averaged. The second alone would be surer than it is right.
 """
 
 from typing import Self
@@ -30,13 +33,22 @@ _MOST_EXAMPLES = 1000
 _COMPARED_AT_ONCE = 2048
 _SHARPNESS = 1.2
 """The parts are fitted a little flatter than is calibrated, so that nearly right cards still teach."""
+_FEW_LABELS = 400
+_FEWEST_UNLABELLED = 50
+_MOST_GUESSES = 400
+_GUESSES_PER_THEME = 20
+_SURE = 0.6
 
 
 class WordProbe(ClassifierMixin, BaseEstimator):
-    """`words` is (themes, width), from `theme_vectors`. Labels index it; any theme may have no example."""
+    """`words` is (themes, width), from `theme_vectors`. Labels index it; any theme may have no example.
 
-    def __init__(self, words: np.ndarray) -> None:
+    `unlabelled` holds the vectors of other cards of the same collection.
+    """
+
+    def __init__(self, words: np.ndarray, unlabelled: np.ndarray | None = None) -> None:
         self.words = words
+        self.unlabelled = unlabelled
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         self.classes_ = np.arange(len(self.words))
@@ -50,11 +62,20 @@ class WordProbe(ClassifierMixin, BaseEstimator):
             kept = _some_of_each_theme(labels)
             self.examples_, self.example_themes_ = self._directions(rows[kept]), labels[kept]
         self.weights_, self.biases_ = _SHARPNESS * weights, _SHARPNESS * biases
+        self.self_taught_: WordProbe | None = None
+        pool = self.unlabelled
+        if pool is not None and len(pool) >= _FEWEST_UNLABELLED and len(labels) < _FEW_LABELS:
+            cards, guesses = _surest_guesses(self.predict_proba(pool))
+            examples = np.concatenate([rows.reshape(-1, len(weights)), pool[cards]])
+            self.self_taught_ = WordProbe(self.words).fit(examples, np.concatenate([labels, guesses]))
         return self
 
     def predict_log_proba(self, X: np.ndarray) -> np.ndarray:
         parts = np.array_split(X, len(X) // _COMPARED_AT_ONCE + 1)
-        return log_softmax(np.concatenate([self._logits(part) for part in parts]), axis=1)
+        own = log_softmax(np.concatenate([self._logits(part) for part in parts]), axis=1)
+        if self.self_taught_ is None:
+            return own
+        return np.logaddexp(own, self.self_taught_.predict_log_proba(X)) - np.log(2)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))
@@ -73,6 +94,15 @@ class WordProbe(ClassifierMixin, BaseEstimator):
     def _directions(self, rows: np.ndarray) -> np.ndarray:
         centred = rows - self.centre_
         return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-3)
+
+
+def _surest_guesses(chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cards and their themes. They show what a theme looks like in this collection, as its words cannot."""
+    sureness, best = chances.max(axis=1), chances.argmax(axis=1)
+    ranked = np.argsort(-sureness, kind="stable")[: np.count_nonzero(sureness > _SURE)]
+    most = min(_GUESSES_PER_THEME, max(1, _MOST_GUESSES // chances.shape[1]))
+    cards = np.concatenate([ranked[best[ranked] == theme][:most] for theme in range(chances.shape[1])])
+    return cards, best[cards]
 
 
 def _some_of_each_theme(labels: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from feldpost.errors import UnreadableScanError, UsageError
 from feldpost.features.base import Feature
 from feldpost.models import saved
 from feldpost.models.ensemble import Ensemble, stack, target_matrix
+from feldpost.models.member import Member
 from feldpost.models.reader import Reader, Reading, Rulings, orient
 from feldpost.models.verdict import Ruling, Verdict
 from feldpost.orientation.base import Orienter
@@ -23,7 +24,9 @@ from feldpost.scans.scan import Scan, Source
 from feldpost.workers import map_cards, map_in_order
 
 Picture = Source | str | os.PathLike[str]
-SAMPLE_SIZE = 100
+FEATURE_SAMPLE = 100
+"""Cards that the codebook and the face verifier learn from."""
+MOST_UNLABELLED = 1000
 _JUDGED_AT_ONCE = 256
 
 
@@ -56,11 +59,14 @@ class Sorter(ClassifierMixin, BaseEstimator):
         self.target_precision = target_precision
 
     def fit(self, X: Iterable[Picture] = (), y: Iterable[Any] = (), turns: Iterable[int | None] = ()) -> Self:
-        """Learn from one card per picture. A label is a theme or a list of themes; a turn may be None."""
+        """Learn from one card per picture. A label is a theme or a list of themes.
+
+        A label or a turn may be None, and both may be left out. Unlabelled cards help while labels are few.
+        """
         from feldpost.models import parts
 
         cards = list(map_in_order(self._first_card, _sources(X)))
-        labels = [[label] if np.ndim(label) == 0 else list(label) for label in y]
+        labels = [_themes_in(label) for label in list(y) or [None] * len(cards)]
         rulings = [Ruling(turn=turn) for turn in list(turns) or [None] * len(cards)]
         if not len(cards) == len(labels) == len(rulings):
             raise UsageError(f"Got {len(cards)} pictures, {len(labels)} labels and {len(rulings)} turns.")
@@ -75,8 +81,9 @@ class Sorter(ClassifierMixin, BaseEstimator):
             self.orientation, network, uses_network=uses_network, has_turns=has_turns
         )
         upright = fit_and_turn(orienter, cards, rulings)
-        fronts = [index for index, card in enumerate(upright) if card]
-        cards, labels = [card for card in upright if card], [labels[index] for index in fronts]
+        fronts = [(card, label) for card, label in zip(upright, labels, strict=True) if card]
+        cards, labels = [card for card, label in fronts if label], [label for _, label in fronts if label]
+        unlabelled = sorted((card for card, label in fronts if not label), key=lambda card: card.key)
 
         themes = self._themes(labels, uses_network)
         members = {}
@@ -85,8 +92,11 @@ class Sorter(ClassifierMixin, BaseEstimator):
             members[feature.name] = parts.make_member(classifier, feature.name, _as_words(themes), network)
         if not members or not (cards or all(member.reads_words for member in members.values())):
             raise UsageError("Give labelled pictures, or use the feature siglip alone with `themes`.")
-        sample = sorted(cards, key=lambda card: card.key)[:SAMPLE_SIZE]
+        sample = sorted((card for card, _ in fronts), key=lambda card: card.key)[:FEATURE_SAMPLE]
         vectors = {feature.name: feature.fit(sample).transform(cards) for feature in features}
+        for feature, member in zip(features, members.values(), strict=True):
+            if isinstance(member, Member) and member.reads_words:
+                member.show_unlabelled(feature.transform(unlabelled[:MOST_UNLABELLED]))
         ensemble = Ensemble(list(themes), members, self.target_precision)
         return self.assemble(orienter, features, ensemble.fit(vectors, target_matrix(labels, list(themes))))
 
@@ -97,6 +107,13 @@ class Sorter(ClassifierMixin, BaseEstimator):
         self.ensemble_ = ensemble
         self.classes_ = np.array(ensemble.themes)
         return self
+
+    def get_to_know(self, readings: Iterable[Reading]) -> None:
+        """For a Sorter that was fitted on words alone: learn from these cards as from unlabelled ones."""
+        ((name, member),) = self.ensemble_.members.items()
+        if isinstance(member, Member) and (fronts := [each for each in readings if each.vectors]):
+            vectors = stack(fronts, [name])[name]
+            member.show_unlabelled(vectors).fit(vectors[:0], np.zeros((0, len(self.classes_)), bool))
 
     def predict(self, X: Iterable[Picture]) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
@@ -122,9 +139,10 @@ class Sorter(ClassifierMixin, BaseEstimator):
         named: Sequence[tuple[str, Source]],
         rulings: Rulings | None = None,
         extras: Mapping[str, Callable[[Card], object]] | None = None,
+        description: str = "Sorting scans",
     ) -> Iterator[Reading]:
         """Stream judged readings, in the order of the pictures."""
-        readings = chain.from_iterable(map_cards(self._reader(rulings, extras or {}), named, "Sorting scans"))
+        readings = chain.from_iterable(map_cards(self._reader(rulings, extras or {}), named, description))
         while some := list(islice(readings, _JUDGED_AT_ONCE)):
             self.ensemble_.judge(some)
             yield from some
@@ -164,6 +182,10 @@ def fit_and_turn(orienter: Orienter, cards: Sequence[Card], rulings: Sequence[Ru
     orienter.fit([card.turned(ruling.turn) for card, ruling in pairs if ruling.turn is not None] or cards)
     seen = map_cards(lambda pair: orient(orienter, *pair), pairs, "Turning cards upright")
     return [None if each.back else card.turned(each.turn) for each, card in zip(seen, cards, strict=True)]
+
+
+def _themes_in(label: Any) -> list[Any]:
+    return [] if label is None else [label] if np.ndim(label) == 0 else list(label)
 
 
 def _as_words(themes: Mapping[Any, str]) -> dict[str, str]:

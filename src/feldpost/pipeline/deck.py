@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from feldpost.models.sorter import FEATURE_SAMPLE
 from feldpost.scans.scan import Origin
 from feldpost.storage.documents import Document
 from feldpost.storage.fingerprints import fingerprint
@@ -19,7 +20,10 @@ class Entry(BaseModel):
     turn: int | None = None
     """A person's, until the orient stage has filled in the rest."""
     side: Literal["front", "back"] | None = None
-    in_sample: bool = False
+    sample_rank: int | None = None
+    """Its scan's place in the sample, if it has one."""
+    is_copy: bool = False
+    """Whether a labelled entry shows the same card."""
 
 
 class Deck(Document):
@@ -33,8 +37,18 @@ class Deck(Document):
 
     @property
     def sample(self) -> list[Entry]:
-        """In an order that renaming the scans does not change."""
-        return sorted((entry for entry in self.entries if entry.in_sample), key=lambda entry: entry.identity)
+        """The cards that features learn from: the start of the sample."""
+        first = (
+            each
+            for each in self.entries
+            if each.sample_rank is not None and each.sample_rank < FEATURE_SAMPLE
+        )
+        return sorted(first, key=lambda entry: entry.identity)
+
+    @property
+    def unlabelled(self) -> list[Entry]:
+        """The sample's cards that no split can test."""
+        return [entry for entry in self.entries if not entry.themes and not entry.is_copy]
 
     @property
     def data_hash(self) -> str:

@@ -91,7 +91,12 @@ class Lab:
             self._classifiers[key] = parts.make_classifier(
                 recipe.classifier, arguments, recipe.feature, self.themes, self.project.network
             )
-        return Member(self._classifiers[key], self.settings.ensemble.floor)
+        member = Member(self._classifiers[key], self.settings.ensemble.floor)
+        return member.show_unlabelled(self._unlabelled) if member.reads_words else member
+
+    @cached_property
+    def _unlabelled(self) -> np.ndarray:
+        return self.new_feature("siglip").transform(self.project.cards(self.deck.unlabelled))
 
     def _classifier_arguments(self, name: str) -> dict[str, Any]:
         return self.settings.arguments(name, parts.CLASSIFIERS[name]) if name in parts.CLASSIFIERS else {}

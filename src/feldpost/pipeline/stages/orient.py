@@ -38,11 +38,11 @@ def run(project: Project) -> None:
         if entry.themes and not card:
             deck.problems.append(f"{entry.file} shows an address side, which is left out of training.")
             entry.themes = ()
-    labelled = [at for at, entry in enumerate(deck.entries) if entry.themes]
-    if labelled:
-        _keep_one_of_each_card(deck, group_duplicates(np.stack([signatures[at] for at in labelled])))
+    _keep_one_of_each_card(deck, group_duplicates(np.stack(signatures)))
     deck.entries = [
-        entry for entry in deck.entries if entry.side == "front" and (entry.themes or entry.in_sample)
+        entry
+        for entry in deck.entries
+        if entry.side == "front" and (entry.themes or entry.sample_rank is not None)
     ]
     if not deck.entries:
         raise FeldpostError("All the cards look like address sides, so there is nothing to learn from.")
@@ -58,17 +58,17 @@ def run(project: Project) -> None:
 def _keep_one_of_each_card(deck: Deck, groups: np.ndarray) -> None:
     """One scan stands for each group of duplicates, so no split can have a card on both sides."""
     copies: defaultdict[int, list[Entry]] = defaultdict(list)
-    for entry, group in zip(deck.labelled, groups.tolist(), strict=True):
+    for entry, group in zip(deck.entries, groups.tolist(), strict=True):
         copies[group].append(entry)
-    for first, *others in copies.values():
-        if not others:
+    for entries in copies.values():
+        if not (labelled := [entry for entry in entries if entry.themes]):
             continue
-        group_of = [first, *others]
-        if len({frozenset(entry.themes) for entry in group_of}) > 1:
-            said = ", ".join(f"{entry.file} ({'; '.join(entry.themes)})" for entry in group_of)
+        if len({frozenset(entry.themes) for entry in labelled}) > 1:
+            said = ", ".join(f"{entry.file} ({'; '.join(entry.themes)})" for entry in labelled)
             deck.problems.append(f"One card has conflicting labels, and gets them all: {said}.")
-        else:
-            deck.problems.append(f"Duplicates count once: {', '.join(entry.file for entry in group_of)}.")
-        first.themes = tuple(dict.fromkeys(theme for entry in group_of for theme in entry.themes))
-        for entry in others:
-            entry.themes = ()
+        elif labelled[1:]:
+            deck.problems.append(f"Duplicates count once: {', '.join(entry.file for entry in labelled)}.")
+        themes = tuple(dict.fromkeys(theme for entry in labelled for theme in entry.themes))
+        for entry in entries:
+            entry.is_copy = entry is not labelled[0]
+            entry.themes = () if entry.is_copy else themes

@@ -20,7 +20,7 @@ def run(project: Project) -> None:
     people = project.people()
     pictures = [file for file in project.files if looks_like_picture(file.name)]
     sample = _sample(project, pictures)
-    wanted = sample | {label.file for label in people.sheet.labels if label.themes}
+    wanted = set(sample) | {label.file for label in people.sheet.labels if label.themes}
     wanted |= _decided_files(people, pictures)
     files = [file for file in pictures if file.name in wanted]
     deck = Deck(themes=people.themes(), entries=[], problems=people.sheet.problems)
@@ -30,8 +30,8 @@ def run(project: Project) -> None:
         deck.problems += [f"{file.name} is left out: {problem}"] if problem else []
         counts |= {file.name: len(entries)} if entries else {}
         for entry in entries:
-            entry.in_sample = file.name in sample
-            if entry.themes or entry.in_sample:
+            entry.sample_rank = sample.get(file.name)
+            if entry.themes or file.name in sample:
                 deck.entries.append(entry)
     deck.problems += people.sheet.unplaced(counts)
     if not deck.entries:
@@ -68,8 +68,8 @@ def _entries(cutting: Cards, people: People, file: ScanFile) -> tuple[list[Entry
     return entries, ""
 
 
-def _sample(project: Project, pictures: Sequence[ScanFile]) -> set[str]:
-    """The scans that features learn from.
+def _sample(project: Project, pictures: Sequence[ScanFile]) -> dict[str, int]:
+    """The scans that are learned from without labels, each with its place.
 
     A new sample means a new codebook and so new vectors for every card. The earlier one is therefore kept
     for as long as it is over half as large as it could be.
@@ -77,11 +77,11 @@ def _sample(project: Project, pictures: Sequence[ScanFile]) -> set[str]:
     names = {file.name for file in pictures}
     size = min(project.settings.data.sample, len(names))
     earlier = project.sample.read_text(encoding="utf-8").splitlines() if project.sample.exists() else []
-    sample = names.intersection(earlier)
+    sample = [name for name in earlier if name in names]
     if not size / 2 < len(sample) <= size:
-        sample = set(sorted(names, key=fingerprint)[:size])
-    write_atomically(project.sample, "".join(f"{name}\n" for name in sorted(sample)))
-    return sample
+        sample = sorted(names, key=fingerprint)[:size]
+    write_atomically(project.sample, "".join(f"{name}\n" for name in sample))
+    return {name: rank for rank, name in enumerate(sample)}
 
 
 def _decided_files(people: People, pictures: Sequence[ScanFile]) -> set[str]:
