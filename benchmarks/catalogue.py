@@ -10,6 +10,7 @@ from benchmarks.measuring import report
 from feldpost.catalogue.decisions import Change, Decisions
 from feldpost.catalogue.exports import export
 from feldpost.catalogue.labels import read_labels
+from feldpost.catalogue.people import People
 from feldpost.catalogue.records import build_records
 from feldpost.catalogue.sheets import csv_bytes
 from feldpost.models.verdict import Verdict
@@ -48,8 +49,9 @@ def main(folder: Path) -> None:
         sheet = read_labels(folder / "labels.csv", files)
     decisions = decisions_for(files, folder / "decisions.jsonl")
     verdicts = [Verdict(file, "ok", card=1, identity=file) for file in files]
+    people = People(sheet, decisions, {}, {str(folder / file): file for file in files})
     with processor_seconds(f"build {CARDS} records"):
-        records = build_records(verdicts, folder, sheet, decisions, model="1", include_suggested=False)
+        records = build_records(verdicts, people, model="1", include_suggested=False)
     for format, some in (("omeka", records), ("xlsx", records), ("xmp", records[:SIDECARS])):
         with processor_seconds(f"export {len(some)} cards as {format}"):
             export(format, some, folder / f"out.{format}")

@@ -33,7 +33,7 @@ _MOST_EXAMPLES = 1000
 _COMPARED_AT_ONCE = 2048
 _SHARPNESS = 1.2
 """The parts are fitted a little flatter than is calibrated, so that nearly right cards still teach."""
-_FEW_LABELS = 400
+FEW_LABELS = 400
 _FEWEST_UNLABELLED = 50
 _MOST_GUESSES = 400
 _GUESSES_PER_THEME = 20
@@ -64,7 +64,7 @@ class WordProbe(ClassifierMixin, BaseEstimator):
         self.weights_, self.biases_ = _SHARPNESS * weights, _SHARPNESS * biases
         self.self_taught_: WordProbe | None = None
         pool = self.unlabelled
-        if pool is not None and len(pool) >= _FEWEST_UNLABELLED and len(labels) < _FEW_LABELS:
+        if pool is not None and len(pool) >= _FEWEST_UNLABELLED and len(labels) < FEW_LABELS:
             cards, guesses = _surest_guesses(self.predict_proba(pool))
             examples = np.concatenate([rows.reshape(-1, len(weights)), pool[cards]])
             self.self_taught_ = WordProbe(self.words).fit(examples, np.concatenate([labels, guesses]))

@@ -23,6 +23,7 @@ _IGNORED = [
     "/reports/",
     "/mlruns/",
     "/sorted/",
+    "/exports/",
     "/.feldpost/*",
     "!/.feldpost/code/",
     f"!/{INVENTORY}",
