@@ -17,6 +17,7 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from feldpost.cluster import map_on_cluster
+from feldpost.errors import UsageError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -32,7 +33,10 @@ _THREAD_NAME = "feldpost-worker"
 
 
 def worker_count() -> int:
-    return int(os.environ.get("FELDPOST_WORKERS") or cpu_count())
+    count = os.environ.get("FELDPOST_WORKERS") or str(cpu_count())
+    if not count.isdecimal() or not int(count):
+        raise UsageError(f"FELDPOST_WORKERS is {count!r}; give a number of 1 or more.")
+    return int(count)
 
 
 def watched(results: Iterable[Result], total: int, description: str | None) -> Iterable[Result]:

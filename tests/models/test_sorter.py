@@ -39,6 +39,8 @@ def test_it_works_in_scikit_learns_own_tools_with_any_labels():
     ]
     sorter = Sorter(["color"], classifiers={"color": "linear"}, long_side=64)
     assert cross_val_score(sorter, pictures, 10 * labels, cv=2).tolist() == [1, 1]
+    assert [row.row()["theme"] for row in sorter.fit(pictures, labels).sort(pictures[:2])] == ["0", "1"]
+    assert sorter.score(pictures[:2], [[2, 0], 2]) == 0.5
     with pytest.raises(NotFittedError):
         clone(sorter).predict(pictures)
 
@@ -65,6 +67,9 @@ def test_a_bad_picture_fails_its_own_verdict_but_stops_predict(colour_sorter, un
         (lambda cards: Sorter(["color"]).fit(cards[0], "a"), "list of pictures"),
         (lambda cards: Sorter(["color"]).fit([np.zeros((5, 5))], "a"), r"not float64 \(5, 5\)"),
         (lambda cards: Sorter(["color"]).fit(cards, "ababa", turns=[45] * 5), "not 45"),
+        (lambda cards: Sorter(["color"]).fit(cards, ["a", None, "", float("nan"), []]), "two themes"),
+        (lambda cards: Sorter(["color"], target_precision=95).fit(cards, "ababa"), "between 0 and 1"),
+        (lambda cards: Sorter(["color"], classifiers={"colour": "rbf"}).fit(cards, "ababa"), "'colour'"),
         (
             lambda cards: Sorter(["color"], classifiers={"color": "words"}).fit(cards, "ababa"),
             "Choose from: forest",

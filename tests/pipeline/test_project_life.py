@@ -4,6 +4,7 @@ import base64
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
 
 import httpx
 import pytest
@@ -25,8 +26,8 @@ def original(drawn, tmp_path_factory):
     labels = (drawn / "labels.csv").read_text().replace("ships", "ships (+ $boats$)")
     (folder / "labels.csv").write_text(labels)
     options = ["--scans", "scans", "--labels", "labels.csv", "--features", "sift,color,gabor"]
-    run(folder, "feldpost", "init", "Köln 100%", *options)
-    project = folder / "Köln 100%"
+    run(folder, "feldpost", "init", "Köln@100%20?", *options)
+    project = folder / "Köln@100%20?"
     change_settings(project / "params.yaml", QUICK | {"sift.codebook_size": 80, "tune.codebook_sizes": [40]})
     summary = run(project, "feldpost", "train")
     assert "Version 1 is the champion" in summary.stderr
@@ -47,7 +48,7 @@ def project(original, tmp_path):
 
 
 def store(project):
-    return f"sqlite:///{project}/mlruns/mlflow.db"
+    return f"sqlite:///{quote(str(project))}/mlruns/mlflow.db"
 
 
 def runs(uri, kind):
@@ -109,6 +110,7 @@ def test_a_worse_model_is_the_challenger_until_a_person_promotes_it(project, dra
     )
     assert "Version 2 is the challenger, since it scores worse" in run(project, "feldpost", "train").stderr
     run(project, "feldpost", "model", "promote", 2)
+    assert "The champion is now version 2" in run(project, "feldpost", "status").stderr
     listing = run(project, "feldpost", "model", "list").stdout.splitlines()
     assert ["champion" in line for line in listing[2:]] == [False, True]
     assert "The versions are: 1, 2" in run(project, "feldpost", "model", "promote", 7, code=2).stderr
@@ -166,7 +168,7 @@ def test_a_second_clone_pulls_the_same_metrics_and_publishes_to_a_shared_server(
 
 
 def test_two_trainings_at_once_register_one_model(project):
-    shutil.rmtree(project / "mlruns")
+    (project / "mlruns" / "mlflow.db").unlink()
     with ThreadPoolExecutor() as pool:
         outputs = [done.stderr for done in pool.map(lambda _: run(project, "feldpost", "train"), range(2))]
     assert sorted("Nothing has changed" in output for output in outputs) == [False, True]

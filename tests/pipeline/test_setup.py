@@ -5,8 +5,9 @@ import pytest
 from feldpost.catalogue.decisions import Change, Decisions
 from feldpost.errors import FeldpostError
 from feldpost.pipeline.deck import Deck
+from feldpost.pipeline.lab import Lab
 from feldpost.pipeline.project import Project
-from feldpost.pipeline.repro import reproduce
+from feldpost.pipeline.repro import change_settings, reproduce
 from feldpost.pipeline.setup import create_project
 from feldpost.pipeline.stages import orient, preprocess
 from tests.commands import git, read_csv
@@ -109,3 +110,20 @@ def test_an_unlabelled_copy_of_a_labelled_card_is_not_learned_from(by_folder, dr
     shutil.copy(min((by_folder.scans / "landscape").iterdir()), by_folder.scans / "copy.jpg")
     shutil.copy(min((drawn / "unseen").iterdir()), by_folder.scans / "other.jpg")
     assert [entry.file for entry in prepared(by_folder).unlabelled] == ["other.jpg"]
+
+
+def test_previews_are_no_theme_and_turns_count_without_a_theme(by_folder, drawn):
+    shutil.copytree(drawn / "unseen", by_folder.scans / "@eaDir")
+    (by_folder.root / "labels.csv").write_text("file,theme,turn\nnew_0001.jpg,,90\nnew_0002.jpg,,180\n")
+    change_settings(by_folder.params, {"data.sample": 1})
+    assert "@eaDir" not in prepared(by_folder).themes
+    assert {90, 180} <= {entry.turn for entry in Deck.read(by_folder.work / "cards.json").entries}
+
+
+def test_one_labelled_theme_among_listed_ones_is_refused_without_words(drawn, tmp_path):
+    (tmp_path / "labels.csv").write_text("file,theme\ncard_0001.jpg,ships\ncard_0002.jpg,ships\n")
+    sheets = {"labels": tmp_path / "labels.csv", "themes": drawn / "themes.csv"}
+    project = create_project(tmp_path / "p", drawn / "scans", **sheets, features=["color"])[0]
+    prepared(project)
+    with pytest.raises(FeldpostError, match="Only one theme"):
+        _ = Lab(project).themes

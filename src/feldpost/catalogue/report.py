@@ -13,7 +13,10 @@ def label_report(
     counts.update(theme for themes_of_card in given for theme in themes_of_card)
     lines = [f"{len(given)} labelled cards in {len(counts)} themes" + (":" if counts else ".")]
     for theme, count in counts.most_common():
-        remark = {0: "  (no example: known by its words alone)", 1: "  (too small to score)"}.get(count, "")
+        remark = {
+            0: "  (no example: only siglip can find it, by its words)",
+            1: "  (too small to score)",
+        }.get(count, "")
         lines.append(f"{count:>7}  {theme}{remark}")
     if problems:
         lines += [f"To check ({len(problems)}):", *(f"  - {problem}" for problem in problems[:most])]

@@ -1,5 +1,6 @@
 """The `feldpost` command. Each command imports what it needs when it runs, which keeps `--help` quick."""
 
+import errno
 import sqlite3
 import sys
 from typing import Annotated
@@ -58,7 +59,8 @@ def main() -> None:
     except FeldpostError as error:
         _stop(str(error), error.exit_code)
     except OSError as error:
-        _stop(f"{error.filename}: {error.strerror}." if error.filename else str(error), 1)
+        advice = " Make room and run this again; finished work is kept." * (error.errno == errno.ENOSPC)
+        _stop(f"{': '.join(map(str, filter(None, (error.filename, error.strerror or error))))}.{advice}", 1)
     except sqlite3.Error as error:
         from feldpost.storage.cache import cache_folder
 

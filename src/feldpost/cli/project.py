@@ -99,7 +99,7 @@ def status() -> None:
         show_table(["With 95% intervals", "Accuracy", "Class average"], rows)
         say()
     say(trust_line(results.metrics))
-    say(Receipt.read(project.receipt).standing)
+    say(Receipt.read(project.receipt).standing_in(project.store))
     say(
         "\nNext:\n"
         "  feldpost sort SCANS --out sorted   sort a folder with the champion\n"

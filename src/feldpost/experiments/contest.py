@@ -10,6 +10,7 @@ from feldpost.experiments.results import Scorecard
 from feldpost.experiments.scores import Tally
 
 _ONE_SIDED_95 = 1.645
+_MOST_LOSS = 0.02
 
 
 def contest(new: Scorecard, present: Scorecard) -> tuple[bool, str]:
@@ -30,6 +31,6 @@ def contest(new: Scorecard, present: Scorecard) -> tuple[bool, str]:
     gain, noise = ours.mean_and_noise(ours.right - theirs.right)
     figures = f"class average {ours.class_average:.1%} against {theirs.class_average:.1%}"
     figures += f" on the same {len(pairs)} cards"
-    if gain < -_ONE_SIDED_95 * noise - 1e-9:
+    if gain < -min(_ONE_SIDED_95 * noise, _MOST_LOSS) - 1e-9:
         return False, f"it scores worse than the champion: {figures}"
     return True, f"{figures}{', which is within noise' if gain < -1e-9 else ''}"

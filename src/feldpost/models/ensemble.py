@@ -55,9 +55,9 @@ class Ensemble(BaseEstimator):
                 verdict.source = "model"
                 verdict.message = "; ".join(filter(None, (verdict.message, doubt)))
                 verdict.status = "review" if verdict.message else "ok"
-            verdict.theme, verdict.other_themes = themes[0], themes[1:]
-            if verdict.theme in self.themes:
-                verdict.confidence = round(float(chances[self.themes.index(verdict.theme)]), 4)
+            verdict.theme, verdict.other_themes = str(themes[0]), tuple(map(str, themes[1:]))
+            if themes[0] in self.themes:
+                verdict.confidence = round(float(chances[self.themes.index(themes[0])]), 4)
 
 
 def stack(readings: Sequence[Reading], features: Sequence[str]) -> dict[str, np.ndarray]:

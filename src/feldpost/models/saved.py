@@ -90,10 +90,10 @@ class _Writer:
         if not kind.__module__.startswith("feldpost."):
             raise FeldpostError(f"A saved model holds feldpost's own estimators only, not {kind.__name__}.")
         state = {name: held for name, held in vars(estimator).items() if not name.startswith("_")}
-        if isinstance(estimator, Network) and self.network_folder:
-            if not self.network_folder.exists():
+        if isinstance(estimator, Network):
+            state["folder"] = None  # A place on this machine.
+            if self.network_folder and not self.network_folder.exists():
                 estimator.export(self.network_folder)
-            state["folder"] = None
         encoded = {name: self.encode(held) for name, held in state.items()}
         return {"class": f"{kind.__module__}.{kind.__name__}", "state": encoded}
 

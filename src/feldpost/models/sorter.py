@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from feldpost.errors import UnreadableScanError, UsageError
-from feldpost.features.base import Feature
+from feldpost.features.base import Feature, feature_class
 from feldpost.models import saved
 from feldpost.models.ensemble import Ensemble, stack, target_matrix
 from feldpost.models.member import Member
@@ -70,6 +70,10 @@ class Sorter(ClassifierMixin, BaseEstimator):
         rulings = [Ruling(turn=turn) for turn in list(turns) or [None] * len(cards)]
         if not len(cards) == len(labels) == len(rulings):
             raise UsageError(f"Got {len(cards)} pictures, {len(labels)} labels and {len(rulings)} turns.")
+        if not 0 < self.target_precision < 1:
+            raise UsageError(f"target_precision is {self.target_precision}; give a share between 0 and 1.")
+        for name in self.classifiers or ():
+            feature_class(name)
         network = self.network or Network()
         features = [
             parts.make_feature(each, {}, network) if isinstance(each, str) else clone(each)
@@ -130,6 +134,11 @@ class Sorter(ClassifierMixin, BaseEstimator):
             return np.zeros((0, len(self.classes_)))
         return self.ensemble_.probabilities(stack(firsts, list(self.features_)))
 
+    def score(self, X: Iterable[Picture], y: Iterable[Any], sample_weight: Any = None) -> float:
+        """The share of pictures that get one of their themes."""
+        right = [theme in _themes_in(label) for theme, label in zip(self.predict(X), y, strict=True)]
+        return float(np.average(right, weights=sample_weight))
+
     def sort(self, X: Iterable[Picture]) -> list[Verdict]:
         """A verdict for each card on each picture, and one for each picture that gave no card."""
         return [reading.verdict for reading in self.read(_named(X))]
@@ -164,10 +173,8 @@ class Sorter(ClassifierMixin, BaseEstimator):
     def _themes(self, labels: Sequence[Sequence[Any]], reads_words: bool) -> dict[Any, str]:
         given = self.themes if isinstance(self.themes, Mapping) else dict.fromkeys(self.themes or (), "")
         names = set(chain(*labels, given if reads_words else ()))
-        if not names:
-            raise UsageError(
-                "There are no themes: give labelled pictures, or `themes` with the feature siglip."
-            )
+        if len(names) < 2:
+            raise UsageError("Sorting needs two themes: give labels, or `themes` with the feature siglip.")
         return {name: given.get(name, "") for name in np.array(sorted(names)).tolist()}
 
 
@@ -185,7 +192,9 @@ def fit_and_turn(orienter: Orienter, cards: Sequence[Card], rulings: Sequence[Ru
 
 
 def _themes_in(label: Any) -> list[Any]:
-    return [] if label is None else [label] if np.ndim(label) == 0 else list(label)
+    """None, NaN and an empty text, as a table has them for an empty cell, are no label."""
+    themes = [label] if np.ndim(label) == 0 else label
+    return [theme for theme in themes if theme is not None and theme == theme and theme != ""]
 
 
 def _as_words(themes: Mapping[Any, str]) -> dict[str, str]:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from feldpost.errors import FeldpostError
 from feldpost.models.sorter import Sorter
 from feldpost.pipeline.project import Project
 from feldpost.tracking.references import CHAMPION_URI, Located, locate
@@ -23,8 +22,6 @@ def load(model: str | os.PathLike[str] | None = None) -> Sorter:
 
 def words_only(themes: Mapping[str, str], project: Project | None) -> Sorter:
     """A Sorter that needs no training. In a project it cuts and turns cards as the project does."""
-    if len(themes) < 2:
-        raise FeldpostError(f"Sorting needs at least two themes, and the sheet lists {len(themes)}.")
     if not project:
         return Sorter(themes=themes).fit()
     settings = project.settings

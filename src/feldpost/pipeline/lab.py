@@ -1,6 +1,7 @@
 """A project's upright cards, features, members and splits, as its settings define them."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,10 @@ class Lab:
         """A theme with no example is kept only if some member can know it by its words."""
         used = {theme for entry in self.deck.labelled for theme in entry.themes}
         reads_words = any(recipe.classifier == parts.WORDS for recipe in self.recipes)
-        return {name: words for name, words in self.deck.themes.items() if reads_words or name in used}
+        themes = {name: words for name, words in self.deck.themes.items() if reads_words or name in used}
+        if len(themes) < 2:
+            raise FeldpostError("Only one theme has labelled cards. Label cards of another, or use siglip.")
+        return themes
 
     @cached_property
     def targets(self) -> np.ndarray:
@@ -63,6 +67,11 @@ class Lab:
     def bench(self) -> Workbench:
         return Workbench(self.targets, lambda name, size: self.feature(name, size)[1], self.member)
 
+    def load(self, folder: Path) -> Any:
+        """What an earlier stage saved, with the network where the project keeps it now."""
+        part = saved.load(folder)
+        return part.set_params(network=self.project.network) if "network" in part.get_params() else part
+
     def new_feature(self, name: str, **changes: Any) -> Feature:
         arguments = self.settings.arguments(name, feature_class(name))
         return parts.make_feature(name, arguments | changes, self.project.network)
@@ -77,7 +86,7 @@ class Lab:
         """The feature stage's work, unless the search asks for another codebook."""
         if (name, codebook_size) not in self._features:
             folder = self.project.work / "features" / name
-            found = saved.load(folder), np.load(folder / "vectors.npy")
+            found = self.load(folder), np.load(folder / "vectors.npy")
             if codebook_size not in (None, getattr(found[0], "codebook_size", None)):
                 found = self.compute_feature(name, codebook_size=codebook_size)
             self._features[name, codebook_size] = found

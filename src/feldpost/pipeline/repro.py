@@ -4,7 +4,7 @@ import logging
 import os
 import sysconfig
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,7 @@ def dvc_repository(root: Path) -> Iterator[Any]:
         raise FeldpostError(": ".join(map(str, filter(None, (error, error.__cause__))))) from error
 
 
-def reproduce(project: Project, *targets: str) -> bool:
+def reproduce(project: Project, target: str = "publish") -> bool:
     """Bring the stages up to date, and say whether any had to run."""
     project.settings.check_methods()
     project.people()  # A missing folder or a sheet that matches nothing stops here, before any hashing.
@@ -43,13 +43,12 @@ def reproduce(project: Project, *targets: str) -> bool:
             stamps.write_stamps(project.root)
         watch_scans(project.root, project.scans, project.files)
         project.decisions.open("a").close()
-        if project.receipt.exists() and Receipt.read(project.receipt).store != project.store.identity:
+        if project.receipt.exists() and not Receipt.read(project.receipt).holds_for(project.store):
             project.receipt.unlink()
         os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
         os.environ["DVC_ROOT"] = str(project.root)
-        return bool(
-            repository.reproduce([f"{project.root / 'dvc.yaml'}:{name}" for name in targets or ["publish"]])
-        )
+        with chdir(project.root):  # DVC would split a target's path at any `@`.
+            return bool(repository.reproduce(target))
 
 
 def change_settings(params: Path, changes: Mapping[str, Any]) -> None:

@@ -51,7 +51,7 @@ def log_sorter(store: Store, run_id: str, sorter: Path, card: str) -> Any:
         return mlflow.pyfunc.log_model(
             name="sorter",
             python_model=str(Path(__file__).with_name("served_model.py")),
-            artifacts={"sorter": str(sorter), "card": str(Path(folder) / CARD)},
+            artifacts={"sorter": sorter.as_uri(), "card": (Path(folder) / CARD).as_uri()},
             code_paths=[str(PACKAGE)],
             pip_requirements=[f"{name}=={version(name)}" for name in _NEEDED_TO_PREDICT],
             signature=signature,

@@ -51,7 +51,7 @@ class Registry:
         )
         return int(version.version)
 
-    def contest(self, version: int) -> str:
+    def contest(self, version: int, may_win: bool) -> str:
         """Make a version the champion unless it is worse, else the challenger. Returns what happened."""
         champion = self.champion()
         if champion in (None, version):
@@ -59,7 +59,9 @@ class Registry:
             return f"Version {version} is the champion."
         assert champion
         wins, reason = contest(self._scorecard(version), self._scorecard(champion))
-        if wins:
+        if not may_win:
+            reason = "it is an experiment outside the workspace"
+        elif wins:
             self.promote(version)
             return f"Version {version} takes over from version {champion} as the champion: {reason}."
         self.client.set_registered_model_alias(NAME, CHALLENGER, str(version))

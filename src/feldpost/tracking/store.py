@@ -3,18 +3,21 @@
 import json
 import logging
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
-from urllib.parse import urlparse
+from urllib.parse import quote, unquote, urlparse
 from urllib.request import url2pathname
 
 from filelock import FileLock
 
 from feldpost.errors import FeldpostError
+from feldpost.storage.atomic import replacing
 from feldpost.storage.fingerprints import fingerprint
 
 if TYPE_CHECKING:
@@ -47,19 +50,22 @@ _LOCATIONS = {
 }
 
 
+def _address(database: Path) -> str:
+    return f"sqlite:///{quote(database.as_posix(), safe='/:')}"
+
+
 class Store:
     """MLflow itself is imported only when it is needed, since that takes seconds."""
 
     def __init__(self, root: Path) -> None:
         self.folder = root.resolve() / "mlruns"
         self.database = self.folder / "mlflow.db"
-        own = f"sqlite:///{self.database.as_posix()}"
-        self.uri = os.environ.get("MLFLOW_TRACKING_URI") or own
-        self.is_local = self.uri in (own, "sqlite:///mlruns/mlflow.db")
-        self.uri = own if self.is_local else self.uri
-        self.identity = (
-            "local" if self.is_local else fingerprint(self.uri)
-        )  # The address may hold a password.
+        own = _address(self.database)
+        named = os.environ.get("MLFLOW_TRACKING_URI") or own
+        self.is_local = named in (own, unquote(own), "sqlite:///mlruns/mlflow.db")
+        self.uri = own if self.is_local else named
+        # Not the address itself, which may hold a password.
+        self.identity = "local" if self.is_local else fingerprint(self.uri)
         self._artifacts = (self.folder / "artifacts").as_uri()
         if self.is_local and self.database.exists():
             self._follow_move()
@@ -81,6 +87,8 @@ class Store:
         mlflow.set_tracking_uri(self.uri)
         mlflow.set_registry_uri(self.uri)
         with self.lock(), self.explained():
+            if self.is_local and not self.database.exists():
+                self._create_database()
             client = mlflow.MlflowClient()
             if not client.get_experiment_by_name(NAME):
                 client.create_experiment(NAME, self._artifacts if self.is_local else None, _EXPERIMENT_TAGS)
@@ -103,6 +111,14 @@ class Store:
         except MlflowException as error:
             place = "the project's store" if self.is_local else "the server in MLFLOW_TRACKING_URI"
             raise FeldpostError(f"MLflow, using {place}: {error.message}") from error
+
+    def _create_database(self) -> None:
+        """It is made elsewhere and moved in whole, since MLflow cannot recover from a kill halfway."""
+        from mlflow import MlflowClient
+
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder, replacing(self.database) as scratch:
+            MlflowClient(_address(Path(folder, "new.db"))).get_experiment_by_name(NAME)
+            shutil.copyfile(Path(folder, "new.db"), scratch)
 
     def local_champion(self) -> tuple[int, Path] | None:
         """The champion's version and folder, straight from the database."""

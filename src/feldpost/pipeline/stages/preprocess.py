@@ -15,12 +15,17 @@ from feldpost.storage.atomic import write_atomically
 from feldpost.storage.fingerprints import fingerprint
 from feldpost.workers import map_cards, map_in_order
 
+_MOST_TURNS = 1000
+"""Cards with a turn and no theme teach only the orientation SVM, which takes no more."""
+
 
 def run(project: Project) -> None:
     people = project.people()
     pictures = [file for file in project.files if looks_like_picture(file.name)]
     sample = _sample(project, pictures)
     wanted = set(sample) | {label.file for label in people.sheet.labels if label.themes}
+    turned = [label.file for label in people.sheet.labels if label.turn is not None]
+    wanted |= set(sorted(turned, key=fingerprint)[:_MOST_TURNS])
     wanted |= _decided_files(people, pictures)
     files = [file for file in pictures if file.name in wanted]
     deck = Deck(themes=people.themes(), entries=[], problems=people.sheet.problems)
@@ -31,7 +36,7 @@ def run(project: Project) -> None:
         counts |= {file.name: len(entries)} if entries else {}
         for entry in entries:
             entry.sample_rank = sample.get(file.name)
-            if entry.themes or file.name in sample:
+            if entry.themes or entry.turn is not None or file.name in sample:
                 deck.entries.append(entry)
     deck.problems += people.sheet.unplaced(counts)
     if not deck.entries:

@@ -21,15 +21,16 @@ def run(project: Project) -> None:
     # `dvc exp run --temp` works in a copy that it deletes; DVC_ROOT is the project itself.
     home = Path(os.environ.get("DVC_ROOT") or project.root)
     store = Store(home)
-    with store.lock():
+    with store.lock(), store.explained():
         logbook = Logbook(store, git_commit(home), results.data_hash)
         logbook.log_search(search, results.settings, project.reports / "search")
         run_id = logbook.log_training(key, results, project.reports)
         registry = Registry(store)
         version = registry.register(key, run_id, results, model, logbook.commit)
         earlier = Receipt.read(project.receipt) if project.receipt.exists() else None
-        # Publishing the same model again must not undo a rollback.
-        if not (earlier and (earlier.store, earlier.key) == (store.identity, key) and registry.champion()):
-            Receipt(store=store.identity, key=key, version=version, standing=registry.contest(version)).write(
-                project.receipt
-            )
+        if earlier and (earlier.store, earlier.key) == (store.identity, key) and registry.champion():
+            return  # Publishing the same model again must not undo a rollback.
+        standing = registry.contest(version, may_win=home.resolve() == project.root)
+        Receipt(
+            store=store.identity, key=key, version=version, champion=registry.champion(), standing=standing
+        ).write(project.receipt)

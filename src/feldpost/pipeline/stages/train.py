@@ -12,7 +12,6 @@ from feldpost.experiments.evaluation import Outcome
 from feldpost.experiments.results import Results, Run, Scorecard, SearchResults
 from feldpost.experiments.workbench import Recipe, parameters_of
 from feldpost.features.base import feature_class
-from feldpost.models import saved
 from feldpost.models.ensemble import Ensemble
 from feldpost.models.member import Blend, Member
 from feldpost.models.sorter import Sorter
@@ -27,7 +26,7 @@ from feldpost.storage.atomic import write_atomically
 def run(project: Project) -> None:
     lab = Lab(project)
     recipes = SearchResults.read(project.work / "search.json").recipes
-    orienter = saved.load(project.work / "orienter")
+    orienter = lab.load(project.work / "orienter")
     costs = {name: feature_class(name).cost for name in project.settings.features}
     if isinstance(orienter, NetworkOrienter):
         costs["siglip"] = 0.0  # Turning the card has already paid for its embedding.

@@ -1,0 +1,82 @@
+"""Write the models and the project that `tests/test_stored.py` opens. Run it once for each new format.
+
+python -m scripts.store_formats tests/stored/format-1
+"""
+
+import json
+import shutil
+import sys
+import tarfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image
+
+from feldpost import Sorter
+from feldpost.catalogue.decisions import Change, Decisions
+from feldpost.catalogue.sheets import read_sheet
+from feldpost.demo.drawn import THEMES, write_collection
+from feldpost.features.gist import Gist
+from feldpost.features.lbp import Lbp
+from feldpost.features.sift import Sift
+from feldpost.models import saved
+from feldpost.models.forest import Forest
+from feldpost.pipeline.project import Project
+from feldpost.pipeline.repro import change_settings, reproduce
+from feldpost.pipeline.setup import create_project
+from feldpost.scans.scan import Scan, identity
+
+
+def write_models(
+    scans: list[Path], labels: list[str], turns: list[int], folder: Path
+) -> list[dict[str, object]]:
+    """Between them, the two use every feature, classifier and orienter."""
+    features = [Sift(16, step=20), Lbp(keep_tiles=False), Gist((4, 4), 32), "color", "faces", "gabor"]
+    classifiers = {"sift": Forest(10), "lbp": "linear", "gist": "rbf", "color": "blend", "faces": Forest(10)}
+    models = {"papers": Sorter(features, classifiers=classifiers), "words": Sorter(themes=THEMES)}
+    answers = []
+    for name, sorter in models.items():
+        saved.save(sorter.fit(scans, labels, turns), folder / name)  # Without the network's 90 MB.
+        for scan, verdict in zip(scans[:4], sorter.sort(scans[:4]), strict=True):
+            answers.append(
+                {"model": name, "file": scan.name, "theme": verdict.theme, "sure": verdict.confidence}
+            )
+    return answers
+
+
+def write_project(root: Path, first_scan: Path) -> None:
+    create_project(
+        root, root / "scans", labels=root / "labels.csv", themes=root / "themes.csv", features=["color"]
+    )
+    change_settings(root / "params.yaml", {"forest.trees": 10, "tune.trials": 2, "evaluation.repeats": 2})
+    card = identity(Scan(first_scan).digest, 1)
+    decisions = Decisions(root / "decisions.jsonl")
+    decisions.record([Change(card, first_scan.name, ("harbour",), turn=90)])
+    decisions.undo(decisions.record([Change(card, first_scan.name, ("mistaken",))]))
+    decisions.rename_theme("harbour", "port")
+    reproduce(Project(root))
+    for needless in (".git", ".dvc/cache", ".dvc/tmp", "reports", "work", "unseen"):
+        shutil.rmtree(root / needless, ignore_errors=True)
+    for picture in (root / "mlruns").rglob("*.png"):
+        picture.unlink()
+
+
+def main(folder: Path) -> None:
+    with TemporaryDirectory() as scratch:
+        root = Path(scratch) / "project"
+        write_collection(root, cards=21, unseen=0)
+        rows = read_sheet(root / "labels.csv", ["file", "theme", "turn"])
+        scans = [root / "scans" / row["file"] for row in rows]
+        for scan in scans:
+            Image.open(scan).reduce(4).save(scan)
+        answers = write_models(
+            scans, [row["theme"] for row in rows], [int(row["turn"]) for row in rows], folder
+        )
+        (folder / "answers.json").write_text(json.dumps(answers, indent=1) + "\n", encoding="utf-8")
+        write_project(root, scans[0])
+        with tarfile.open(folder / "project.tar.xz", "w:xz") as archive:
+            archive.add(root, "project")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
