@@ -29,7 +29,7 @@ test: install
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/lint-imports" --no-cache
 	"$(BIN)/mypy"
-	"$(BIN)/pytest" -n 2 --dist loadfile
+	"$(BIN)/pytest" -n 2 --dist loadfile --no-loadscope-reorder
 
 bench: install
 	"$(BIN)/python" -m benchmarks $(ONLY)

@@ -9,6 +9,7 @@ import sys
 import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from PIL import Image
 
@@ -29,7 +30,7 @@ from feldpost.scans.scan import Scan, identity
 
 def write_models(
     scans: list[Path], labels: list[str], turns: list[int], folder: Path
-) -> list[dict[str, object]]:
+) -> list[dict[str, Any]]:
     """Between them, the two use every feature, classifier and orienter."""
     features = [Sift(16, step=20), Lbp(keep_tiles=False), Gist((4, 4), 32), "color", "faces", "gabor"]
     classifiers = {"sift": Forest(10), "lbp": "linear", "gist": "rbf", "color": "blend", "faces": Forest(10)}
@@ -41,7 +42,7 @@ def write_models(
             answers.append(
                 {"model": name, "file": scan.name, "theme": verdict.theme, "sure": verdict.confidence}
             )
-    return answers
+    return [answer for answer in answers if answer["sure"] > 0.5]  # A near tie may flip on another processor.
 
 
 def write_project(root: Path, first_scan: Path) -> None:

@@ -20,6 +20,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file goes first, so that the other worker takes the rest meanwhile."""
+    items.sort(key=lambda item: item.path.name != "test_project_life.py")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["FELDPOST_CACHE"] = str(tmp_path_factory.mktemp("cache"))

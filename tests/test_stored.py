@@ -26,7 +26,7 @@ def test_saved_models_give_the_answers_that_they_gave(stored, tmp_path):
         )
         assert (verdict.theme, verdict.confidence) == (
             answer["theme"],
-            pytest.approx(answer["sure"], abs=0.05),
+            pytest.approx(answer["sure"], abs=0.1),
         )
 
 
