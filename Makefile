@@ -27,7 +27,7 @@ demo: install
 test: install
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
-	"$(BIN)/lint-imports" --no-cache
+	"$(BIN)/lint-imports" --no-cache --no-logo
 	"$(BIN)/mypy"
 	"$(BIN)/pytest" -n 2 --dist loadfile --no-loadscope-reorder
 

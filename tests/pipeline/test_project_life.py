@@ -106,7 +106,7 @@ def test_an_experiment_reruns_one_feature_and_shows_in_dvcs_own_reports(project)
 
 def test_a_worse_model_is_the_challenger_until_a_person_promotes_it(project, drawn, tmp_path):
     change_settings(
-        project / "params.yaml", {"features": ["faces"], "tune.trials": 0, "faces.threshold": 999}
+        project / "params.yaml", {"features": ["gabor"], "tune.trials": 0, "committee.centers": 1}
     )
     assert "Version 2 is the challenger, since it scores worse" in run(project, "feldpost", "train").stderr
     run(project, "feldpost", "model", "promote", 2)
