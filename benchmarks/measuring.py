@@ -18,6 +18,7 @@ def milliseconds_each(work: Callable[[Any], Any], items: Sequence[Any], repeats:
     passes = []
     with threadpool_limits(1):
         work(items[0])
+        time.sleep(0.3)  # BLAS threads that are still spinning from earlier work would be counted.
         for _ in range(repeats):
             start = time.process_time()
             for item in items:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from threadpoolctl import threadpool_limits
 
 from feldpost.models.confidence import Confidence
 from feldpost.models.member import Blend, Member
@@ -24,7 +25,9 @@ class Ensemble(BaseEstimator):
         self.target_precision = target_precision
 
     def fit(self, vectors: Vectors, targets: np.ndarray) -> Self:
-        held_out = [member.fit_held_out(vectors[name], targets) for name, member in self.members.items()]
+        # On matrices this small more threads are slower, and would make the model depend on the machine.
+        with threadpool_limits(1):
+            held_out = [member.fit_held_out(vectors[name], targets) for name, member in self.members.items()]
         self.confidence_ = fit_confidence(np.sum(held_out, axis=0), targets, vectors, self.target_precision)
         return self
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from feldpost.models.confidence import Confidence
 from feldpost.models.member import Member
@@ -20,6 +21,7 @@ class Learned(NamedTuple):
     chances: np.ndarray
 
 
+@threadpool_limits.wrap(limits=1)  # NumPy's and SciPy's threads would fight over small matrices.
 def learn(words: np.ndarray, vectors: np.ndarray, given: np.ndarray, judged: np.ndarray) -> Learned:
     """`given` is (cards, themes) of booleans. No theme is guessed for a card that is `judged`."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(given.any(axis=1)))
