@@ -24,6 +24,7 @@ _IGNORED = [
     "/mlruns/",
     "/sorted/",
     "/exports/",
+    "/dvc_plots/",
     "/.feldpost/*",
     "!/.feldpost/code/",
     f"!/{INVENTORY}",

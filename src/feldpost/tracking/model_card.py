@@ -14,7 +14,7 @@ _LIMITS = """\
   This model was then fitted on all of them.
 - They hold for cards like the labelled ones. Expect less on another scanner or archive; where the labels name
   batches, the scores for a batch left out show how much less.
-- It can only give the themes above. A card of any other theme gets the nearest, usually marked `review`.
+- It can only give the themes above. A card of any other theme gets the nearest, not always marked `review`.
 - A theme with few cards has an uncertain score, and one with fewer than two has none.
 """
 
