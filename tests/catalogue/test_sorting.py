@@ -89,6 +89,15 @@ def test_an_interrupted_run_leaves_the_earlier_results_whole(
     assert before.items() <= contents(tmp_path / "out").items()
 
 
+def test_a_card_that_a_person_gave_no_theme_gets_none(colour_sorter, scans, tmp_path):
+    decisions = Decisions(tmp_path / "decisions.jsonl")
+    decisions.record([Change(colour_sorter.sort([min(scans.iterdir())])[0].identity, themes=())])
+    people = People(LabelSheet(), decisions, {}, {})
+    first, *_ = Sorting([scans], tmp_path / "out").run(colour_sorter, people, save_cards=True)
+    assert (first.theme, first.confidence, first.side, first.source) == ("", None, "front", "review")
+    assert len(list((tmp_path / "out" / "cards" / "(no theme fits)").iterdir())) == 1
+
+
 def test_names_stay_text_in_the_page_the_table_and_paths(scans, tmp_path):
     themes = ["<script>alert(1)</script>", "=1+1", "../../up"]
     (scans / "=cmd<img src=x onerror=y>.jpg").write_bytes(min(scans.iterdir()).read_bytes())

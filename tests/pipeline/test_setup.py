@@ -127,3 +127,10 @@ def test_one_labelled_theme_among_listed_ones_is_refused_without_words(drawn, tm
     prepared(project)
     with pytest.raises(FeldpostError, match="Only one theme"):
         _ = Lab(project).themes
+
+
+def test_a_scan_with_no_ending_is_learned_from_and_a_sidecar_is_not(by_folder, drawn):
+    shutil.copy(min((drawn / "unseen").iterdir()), by_folder.scans / "portrait" / "no ending")
+    (by_folder.scans / "portrait" / "notes.txt").write_text("BMW, 1917")
+    assert "portrait/no ending" in [entry.file for entry in prepared(by_folder).labelled]
+    assert "notes.txt" not in (by_folder.reports / "labels.txt").read_text()

@@ -37,9 +37,10 @@ class Gallery:
         for card in sorted(
             self._cards, key=lambda card: (card[0].status != "ok", -(card[0].confidence or 0))
         ):
-            by_theme[card[0].theme].append(card)
-        backs = by_theme.pop("", [])
-        sections = sorted(by_theme.items(), key=lambda section: (-len(section[1]), section[0]))
+            by_theme[card[0].heading].append(card)
+        sections = sorted(
+            by_theme.items(), key=lambda each: (not each[1][0][0].theme, -len(each[1]), each[0])
+        )
         templates = Environment(
             loader=FileSystemLoader(Path(__file__).parent),
             autoescape=True,
@@ -48,8 +49,8 @@ class Gallery:
         )
         return templates.get_template("gallery.html").render(
             folder=self.FOLDER,
-            sections=sections + ([("Address sides", backs)] if backs else []),
-            theme_count=len(sections),
+            sections=sections,
+            theme_count=len({verdict.theme for verdict, _ in self._cards} - {""}),
             card_count=len(self._cards),
             doubtful=sum(verdict.status == "review" for verdict, _ in self._cards),
             other_files=sorted(self._other_files, key=lambda verdict: verdict.status),

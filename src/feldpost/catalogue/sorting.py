@@ -24,7 +24,6 @@ from feldpost.storage.outputs import Outputs, safe_name
 from feldpost.workers import map_in_order
 
 TABLE, PAGE, CARDS = "cards.csv", "index.html", "cards"
-_BACKS = "_backs"
 _EXTRAS = {"thumbnail": thumbnail, "signature": duplicate_signature}
 
 
@@ -110,7 +109,7 @@ def _card_names(cards: Sequence[Verdict]) -> list[str]:
     for card in cards:
         stem = "_".join(PurePosixPath(card.file).with_suffix("").parts)
         stem += f"-{card.card}" if on_scan[card.file] > 1 else ""
-        start = f"{CARDS}/{safe_name(card.theme) if card.theme else _BACKS}/{safe_name(stem)}"
+        start = f"{CARDS}/{safe_name(card.heading)}/{safe_name(stem)}"
         name, copy = f"{start}.jpg", 1
         while name.casefold() in taken:
             copy += 1

@@ -70,8 +70,8 @@ def _summarise(verdicts: Sequence[Verdict], out: Path) -> None:
 
     cards = [verdict for verdict in verdicts if verdict.card]
     statuses = Counter(verdict.status for verdict in verdicts)
-    themes = Counter(card.theme or "(address sides)" for card in cards)
-    doubtful = Counter(card.theme or "(address sides)" for card in cards if card.status == "review")
+    themes = Counter(card.heading for card in cards)
+    doubtful = Counter(card.heading for card in cards if card.status == "review")
     if cards:
         say()
         show_table(

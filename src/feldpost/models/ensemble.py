@@ -50,8 +50,8 @@ class Ensemble(BaseEstimator):
         further = self.confidence_.further(scores)
         for reading, chances, doubt, also in zip(fronts, probabilities, doubts, further, strict=True):
             verdict, ruling = reading.verdict, reading.ruling
-            if ruling.themes:
-                verdict.source, themes = ruling.source, ruling.themes
+            if ruling.themes is not None:
+                verdict.source, themes = ruling.source, ruling.themes or ("",)
             else:
                 best, *rest = np.argsort(-chances, kind="stable").tolist()
                 themes = (self.themes[best], *(self.themes[index] for index in rest if also[index]))

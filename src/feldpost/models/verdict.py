@@ -34,6 +34,11 @@ class Verdict:
     identity: str = ""
     """`<digest of the file's bytes>:<card>`: it outlasts renaming, and decisions are kept by it."""
 
+    @property
+    def heading(self) -> str:
+        """What the card is shown and filed under."""
+        return self.theme or ("(address sides)" if self.side == "back" else "(no theme fits)")
+
     def row(self) -> dict[str, str | int | float | None]:
         row = {name: getattr(self, name) for name in COLUMNS}
         return row | {

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +16,7 @@ from feldpost.pipeline.deck import Entry
 from feldpost.pipeline.settings import Settings, read_settings
 from feldpost.pretrained.network import Network
 from feldpost.scans.card import Card
-from feldpost.scans.find import ScanFile, find_files, looks_like_picture
+from feldpost.scans.find import ScanFile, find_files, pictures_among
 from feldpost.tracking.store import Store
 
 
@@ -91,26 +91,19 @@ class Project:
 
     def _inside(self, files: Sequence[ScanFile]) -> dict[str, str]:
         """Those that are scans of the collection, by whichever path, each with its path in `files`."""
-        real_folders: dict[Path, Path] = {}
-        start, inside = os.path.join(self.scans, ""), {}  # noqa: PTH118
-        for file in files:
-            path = str(file.path)
-            if not path.startswith(start):
-                folder = file.path.parent
-                path = str(
-                    (real_folders.get(folder) or real_folders.setdefault(folder, folder.resolve()))
-                    / file.path.name
-                )
-            if path.startswith(start):
-                inside[str(file.path)] = path
-        return inside
+        resolved, start = cache(Path.resolve), str(self.scans).rstrip(os.sep) + os.sep
+        paths = {
+            str(path): str(path if str(path).startswith(start) else resolved(path.parent) / path.name)
+            for path in (file.path for file in files)
+        }
+        return {given: path for given, path in paths.items() if path.startswith(start)}
 
 
 def collection_files(scans: Path) -> list[ScanFile]:
     if scans.is_file():
         raise UsageError(f"{scans} is a file. Name the folder that holds the scans.")
     files = find_files([scans])
-    if not any(looks_like_picture(file.name) for file in files):
+    if not any(pictures_among([file]) for file in files):
         raise FeldpostError(f"There are no pictures in {scans}. Name the folder that holds the scans.")
     return files
 
@@ -119,7 +112,7 @@ def read_sheet_or_folders(
     labels: Path | None, from_folders: bool, files: Sequence[ScanFile], themes: dict[str, str]
 ) -> LabelSheet:
     """With labels from folders, a sheet can still give ids, batches and turns, and its themes win."""
-    names = [file.name for file in files if looks_like_picture(file.name)]
+    names = [file.name for file in pictures_among(files)]
     folders = labels_from_folders(names, themes) if from_folders else LabelSheet()
     if from_folders and not folders.labels:
         raise FeldpostError("No scan lies in a sub-folder, so folders give no themes. Give --labels instead.")

@@ -63,14 +63,12 @@ def gather(project: Project, *, include_suggested: bool) -> Handover:
 
 
 def sorted_by(champion: Located, files: Sequence[ScanFile], people: People) -> list[Verdict]:
-    """Only the best theme, which is what an audit measures, and none where a person found none."""
+    """Only the best theme, which is what an audit measures."""
     verdicts = []
     for reading in champion.load().read([(file.name, file.path) for file in files], people):
         verdict = reading.verdict
         if verdict.source == "model":
             verdict.other_themes = ()
-        if reading.ruling.themes == ():
-            verdict.theme, verdict.source = "", reading.ruling.source
         verdicts.append(verdict)
     people.rename_themes(verdicts)
     return verdicts

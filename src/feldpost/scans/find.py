@@ -3,13 +3,14 @@
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from feldpost.errors import FeldpostError
-from feldpost.scans.formats import looks_like_picture
+from feldpost.scans.formats import HEAD_BYTES, format_of, looks_like_picture
 
-__all__ = ["OUTPUT_MARKER", "ScanFile", "find_files", "looks_like_picture"]
+__all__ = ["OUTPUT_MARKER", "ScanFile", "find_files", "looks_like_picture", "pictures_among"]
 
 OUTPUT_MARKER = ".feldpost-output"
 """A folder that holds this file was written by feldpost, and is not read back as scans."""
@@ -41,6 +42,19 @@ def find_files(paths: Sequence[Path], *, leave_out: Sequence[Path] = ()) -> list
         places = ", ".join(map(str, paths)) or "the paths given"
         raise FeldpostError(f"There are no files in {places}. Give the folder that holds the scans.")
     return _named_apart(found)
+
+
+def pictures_among(files: Sequence[ScanFile]) -> list[ScanFile]:
+    """The files that are named like a picture or, whatever their ending, start like one."""
+    return [file for file in files if looks_like_picture(file.name) or _starts_like_a_picture(file.path)]
+
+
+def _starts_like_a_picture(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return format_of(file.read(HEAD_BYTES)) is not None
+    return False
 
 
 def _files_in(path: Path, given: Path, seen_folders: set[str]) -> list[ScanFile]:

@@ -15,7 +15,7 @@ from feldpost.errors import UnreadableScanError
 from feldpost.scans.card import Card, Pixels
 from feldpost.scans.cut import Cut, cut_pixels, cut_scan
 from feldpost.scans.duplicates import signature
-from feldpost.scans.find import looks_like_picture
+from feldpost.scans.formats import looks_like_picture
 from feldpost.storage.cache import Cache, DiskCache
 from feldpost.storage.fingerprints import code_version, fingerprint
 

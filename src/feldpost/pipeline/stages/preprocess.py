@@ -9,7 +9,7 @@ from feldpost.models.reader import cards_on
 from feldpost.pipeline.deck import Deck, Entry
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.settings import Cards
-from feldpost.scans.find import ScanFile, looks_like_picture
+from feldpost.scans.find import ScanFile, pictures_among
 from feldpost.scans.scan import Scan, duplicate_signature
 from feldpost.storage.atomic import write_atomically
 from feldpost.storage.fingerprints import fingerprint
@@ -21,7 +21,7 @@ _MOST_TURNS = 1000
 
 def run(project: Project) -> None:
     people = project.people()
-    pictures = [file for file in project.files if looks_like_picture(file.name)]
+    pictures = pictures_among(project.files)
     sample = _sample(project, pictures)
     wanted = set(sample) | {label.file for label in people.sheet.labels if label.themes}
     turned = [label.file for label in people.sheet.labels if label.turn is not None]
