@@ -105,9 +105,8 @@ def test_an_experiment_reruns_one_feature_and_shows_in_dvcs_own_reports(project)
 
 
 def test_a_worse_model_is_the_challenger_until_a_person_promotes_it(project, drawn, tmp_path):
-    change_settings(
-        project / "params.yaml", {"features": ["gabor"], "tune.trials": 0, "committee.centers": 1}
-    )
+    one_narrow_centre = {"classifiers.color": "rbf", "rbf.centers": 1, "rbf.width": 0.01}
+    change_settings(project / "params.yaml", {"features": ["color"], "tune.trials": 0, **one_narrow_centre})
     assert "Version 2 is the challenger, since it scores worse" in run(project, "feldpost", "train").stderr
     run(project, "feldpost", "model", "promote", 2)
     assert "The champion is now version 2" in run(project, "feldpost", "status").stderr
