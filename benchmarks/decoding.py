@@ -26,7 +26,8 @@ from benchmarks.measuring import DATA, milliseconds_each, report
 from feldpost.errors import UnreadableScanError
 from feldpost.scans.cut import cut_scan
 from feldpost.scans.decode import decode
-from feldpost.scans.find import find_files, looks_like_picture
+from feldpost.scans.find import find_files
+from feldpost.scans.formats import looks_like_picture
 
 WORKING_SIDE = 800
 GIANT_WIDTH, GIANT_HEIGHT = 23_040, 15_360

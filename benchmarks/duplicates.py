@@ -18,7 +18,8 @@ from benchmarks.measuring import DATA, milliseconds_each, report
 from feldpost.scans.card import TURNS, Pixels, turn_pixels
 from feldpost.scans.cut import cut_scan
 from feldpost.scans.duplicates import group_duplicates, signature
-from feldpost.scans.find import find_files, looks_like_picture
+from feldpost.scans.find import find_files
+from feldpost.scans.formats import looks_like_picture
 from feldpost.scans.outline import resized
 from feldpost.scans.signature import SIDE, thumbnails_of
 

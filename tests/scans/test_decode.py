@@ -19,7 +19,8 @@ from PIL import Image, ImageOps
 from feldpost.errors import NotAPictureError, UnreadableScanError
 from feldpost.scans import limits, tiff
 from feldpost.scans.decode import decode
-from feldpost.scans.find import find_files, looks_like_picture
+from feldpost.scans.find import find_files
+from feldpost.scans.formats import looks_like_picture
 
 
 def picture(width=203, height=131, seed=0):

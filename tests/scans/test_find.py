@@ -6,7 +6,8 @@ import pytest
 
 from feldpost.errors import FeldpostError, NotAPictureError, UnreadableScanError
 from feldpost.scans.decode import decode
-from feldpost.scans.find import OUTPUT_MARKER, find_files, looks_like_picture
+from feldpost.scans.find import OUTPUT_MARKER, find_files
+from feldpost.scans.formats import looks_like_picture
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs links, pipes or raw-byte names")
 

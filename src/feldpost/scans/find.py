@@ -10,8 +10,6 @@ from pathlib import Path
 from feldpost.errors import FeldpostError
 from feldpost.scans.formats import HEAD_BYTES, format_of, looks_like_picture
 
-__all__ = ["OUTPUT_MARKER", "ScanFile", "find_files", "looks_like_picture", "pictures_among"]
-
 OUTPUT_MARKER = ".feldpost-output"
 """A folder that holds this file was written by feldpost, and is not read back as scans."""
 
