@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+PROBLEMS_SHOWN = 15
+
 
 def label_report(
     labels: Iterable[Sequence[str]], themes: Iterable[str], problems: Sequence[str], most: int | None = None

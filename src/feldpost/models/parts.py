@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from feldpost.errors import UsageError
 from feldpost.features.base import Feature, feature_class
@@ -13,12 +13,11 @@ from feldpost.models.member import BLEND, BLENDED, Blend, Member
 from feldpost.models.probe import WordProbe
 from feldpost.models.rbf import RbfNetwork
 from feldpost.models.words import theme_vectors
-from feldpost.orientation.base import Orienter
+from feldpost.orientation.base import OrientationMethod, Orienter
 from feldpost.orientation.network import NetworkOrienter
 from feldpost.orientation.svm import SvmOrienter
 from feldpost.pretrained.network import Network
 
-OrientationMethod = Literal["auto", "network", "svm", "none"]
 CLASSIFIERS = {"forest": Forest, "linear": LinearClassifier, "rbf": RbfNetwork, "committee": RbfCommittee}
 WITH_CENTERS = ("rbf", "committee")
 WORDS = "words"

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from sklearn.base import BaseEstimator
 
 from feldpost.scans.card import Card
+
+OrientationMethod = Literal["auto", "network", "svm", "none"]
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from pydantic import (
 
 from feldpost.catalogue.pairs import Pattern, shares_wildcards
 from feldpost.errors import UsageError
+from feldpost.orientation.base import OrientationMethod
 
 Model = TypeVar("Model", bound="Section")
 ClassifierName = Literal["forest", "linear", "rbf", "committee", "blend"]
@@ -99,7 +100,7 @@ class Settings(Section):
 
     data: Data
     cards: Cards
-    orientation: Literal["auto", "network", "svm", "none"]
+    orientation: OrientationMethod
     network: NetworkSettings
     features: list[str] = Field(min_length=1)
     classifiers: dict[str, str]

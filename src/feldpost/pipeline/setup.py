@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from feldpost.catalogue.report import label_report
+from feldpost.catalogue.report import PROBLEMS_SHOWN, label_report
 from feldpost.catalogue.themes import read_themes
 from feldpost.errors import UsageError
 from feldpost.features.base import feature_class
@@ -32,7 +32,6 @@ _IGNORED = [
 ]
 _OURS = ("dvc.yaml", "dvc.lock", "params.yaml", "decisions.jsonl", "metrics.json", "sample.txt")
 _OUR_FOLDERS = (".dvc", "work", "reports", "mlruns")
-_PROBLEMS_SHOWN = 15
 
 
 def create_project(
@@ -73,7 +72,7 @@ def create_project(
     watch_scans(root, scans, files)
     _put_under_version_control(root, scans, ["dvc.yaml", "params.yaml", "decisions.jsonl", *new_sheets])
     labelled = (label.themes for label in sheet.labels)
-    return project, label_report(labelled, listed, sheet.problems, _PROBLEMS_SHOWN)
+    return project, label_report(labelled, listed, sheet.problems, PROBLEMS_SHOWN)
 
 
 def _check_place(root: Path, scans: Path, new_sheets: Sequence[str]) -> None:

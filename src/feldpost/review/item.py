@@ -54,10 +54,6 @@ class Seen:
     failure: str = ""
 
 
-def digest_of(identity: str) -> str:
-    return identity.partition(":")[0]
-
-
 def stacked(items: Sequence[Item]) -> np.ndarray:
     """Their vectors, with zeros for a back. Row by row, since one long call would hold up the page."""
     width = next((len(item.vector) for item in items if item.vector is not None), 0)

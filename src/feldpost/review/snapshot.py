@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from feldpost.models.verdict import Ruling, Verdict
-from feldpost.review.item import Item, Seen, digest_of, stacked
+from feldpost.review.item import Item, Seen, stacked
+from feldpost.scans.scan import digest_of
 from feldpost.storage.atomic import replacing
 
 _ruling = cache(Ruling)

@@ -18,11 +18,11 @@ from feldpost.models.verdict import Ruling
 from feldpost.orientation.base import Orienter
 from feldpost.orientation.network import HEADS_FILE, NetworkOrienter
 from feldpost.pipeline.project import Project
-from feldpost.review.item import Item, Seen, digest_of, rulings_of
+from feldpost.review.item import Item, Seen, rulings_of
 from feldpost.review.snapshot import Snapshot
 from feldpost.scans.card import Card
 from feldpost.scans.find import ScanFile
-from feldpost.scans.scan import Scan, duplicate_signature, thumbnail
+from feldpost.scans.scan import Scan, digest_if_readable, digest_of, duplicate_signature, thumbnail
 from feldpost.storage.cache import cache_folder
 from feldpost.storage.fingerprints import code_version, fingerprint
 from feldpost.tracking.references import locate_champion
@@ -131,7 +131,7 @@ class Survey:
 
     def is_current(self, item: Item) -> bool:
         """Whether its file still holds what was read."""
-        return _digest(item.path) == digest_of(item.identity)
+        return digest_if_readable(item.path) == digest_of(item.identity)
 
     def card(self, item: Item, turn: int, whole: bool) -> Card:
         """The card in that turn, cut out or as its whole page."""
@@ -148,7 +148,7 @@ class Survey:
 
     def _drop_changed(self) -> None:
         def changed(some: list[tuple[str, Seen]]) -> list[str]:
-            return [name for name, seen in some if _digest(seen.path) != seen.digest]
+            return [name for name, seen in some if digest_if_readable(seen.path) != seen.digest]
 
         scans = list(self._kept.scans.copy().items())
         parts = [scans[start : start + _CHECKED_AT_ONCE] for start in range(0, len(scans), _CHECKED_AT_ONCE)]
@@ -184,7 +184,9 @@ def _orienter(project: Project) -> Orienter:
 
 
 def _see(reader: Reader, file: ScanFile) -> Seen:
-    digest = _digest(file.path)  # Taken first, so that a file that is still being copied is read again.
+    digest = digest_if_readable(
+        file.path
+    )  # Taken first, so that a file that is still being copied is read again.
     readings = reader((file.name, file.path))
     first = readings[0].verdict
     if not first.card:
@@ -199,10 +201,3 @@ def _see(reader: Reader, file: ScanFile) -> Seen:
 def _item(path: Path, reading: Reading, cards_on_scan: int) -> Item:
     vector = embedding_of(reading.vectors["siglip"][None])[0] if reading.vectors else None
     return Item(path, reading.verdict, cards_on_scan, reading.ruling, vector)
-
-
-def _digest(path: Path) -> str:
-    try:
-        return Scan(path).digest
-    except (UnreadableScanError, NotAPictureError):
-        return ""

@@ -11,7 +11,7 @@ from stat import S_ISREG
 import cv2
 import numpy as np
 
-from feldpost.errors import UnreadableScanError
+from feldpost.errors import NotAPictureError, UnreadableScanError
 from feldpost.scans.card import Card, Pixels
 from feldpost.scans.cut import Cut, cut_pixels, cut_scan
 from feldpost.scans.duplicates import signature
@@ -140,6 +140,17 @@ def _cutting_step(long_side: int, crop: bool) -> str:
 def identity(digest: str, number: int) -> str:
     """A name for a card that outlasts renaming its file."""
     return f"{digest}:{number}"
+
+
+def digest_of(identity: str) -> str:
+    return identity.partition(":")[0]
+
+
+def digest_if_readable(path: Path) -> str:
+    try:
+        return Scan(path).digest
+    except (UnreadableScanError, NotAPictureError):
+        return ""
 
 
 def duplicate_signature(card: Card) -> np.ndarray:

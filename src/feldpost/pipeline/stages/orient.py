@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from feldpost.catalogue.report import label_report
+from feldpost.catalogue.report import PROBLEMS_SHOWN, label_report
 from feldpost.errors import FeldpostError
 from feldpost.models import saved
 from feldpost.models.parts import make_orienter
@@ -17,8 +17,6 @@ from feldpost.scans.duplicates import group_duplicates
 from feldpost.scans.scan import duplicate_signature
 from feldpost.storage.atomic import write_atomically
 from feldpost.workers import map_in_order
-
-_PROBLEMS_SHOWN = 15
 
 
 def run(project: Project) -> None:
@@ -49,7 +47,7 @@ def run(project: Project) -> None:
 
     labels = [entry.themes for entry in deck.entries]
     write_atomically(project.reports / "labels.txt", label_report(labels, deck.themes, deck.problems) + "\n")
-    logging.getLogger("feldpost").info(label_report(labels, deck.themes, deck.problems, _PROBLEMS_SHOWN))
+    logging.getLogger("feldpost").info(label_report(labels, deck.themes, deck.problems, PROBLEMS_SHOWN))
     deck.problems = []  # They are in the report, and a change in them alone should rerun nothing.
     deck.write(project.work / "upright.json")
     saved.save(orienter, project.work / "orienter")

@@ -10,7 +10,7 @@ from feldpost.pipeline.deck import Deck, Entry
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.settings import Cards
 from feldpost.scans.find import ScanFile, pictures_among
-from feldpost.scans.scan import Scan, duplicate_signature
+from feldpost.scans.scan import Scan, digest_if_readable, digest_of, duplicate_signature
 from feldpost.storage.atomic import write_atomically
 from feldpost.storage.fingerprints import fingerprint
 from feldpost.workers import map_cards, map_in_order
@@ -92,19 +92,11 @@ def _sample(project: Project, pictures: Sequence[ScanFile]) -> dict[str, int]:
 def _decided_files(people: People, pictures: Sequence[ScanFile]) -> set[str]:
     """The scans with a theme from review. The whole collection is searched only for renamed ones."""
     decided = [card for card in people.decisions.cards.values() if card.themes]
-    digests = {card.identity.partition(":")[0] for card in decided}
+    digests = {digest_of(card.identity) for card in decided}
     names = {card.file for card in decided}
     found: dict[str, str] = {}
     for files in ([file for file in pictures if file.name in names], pictures):
         if not digests <= set(found.values()):
-            found |= zip(
-                (file.name for file in files), map_in_order(_digest, files, "Finding scans"), strict=True
-            )
+            read = map_in_order(digest_if_readable, [file.path for file in files], "Finding scans")
+            found |= zip((file.name for file in files), read, strict=True)
     return {name for name, digest in found.items() if digest in digests}
-
-
-def _digest(file: ScanFile) -> str:
-    try:
-        return Scan(file.path).digest
-    except (UnreadableScanError, NotAPictureError):
-        return ""
