@@ -8,7 +8,8 @@ stages:
       - ${data.themes}
       - decisions.jsonl
       - ${code}/scans
-      - ${code}/catalogue
+      - ${code}/collection
+      - ${code}/formats
       - ${code}/pipeline
     params: [data, cards]
     outs:

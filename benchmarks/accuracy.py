@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.measuring import DATA, report
 from benchmarks.processes import new_project, run_parts, timed
-from feldpost.catalogue.sheets import csv_bytes
+from feldpost.formats.sheets import csv_bytes
 
 FIVE = "sift,lbp,gist,color,faces"
 

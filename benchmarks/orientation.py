@@ -8,7 +8,7 @@ from benchmarks.measuring import DATA, report
 from feldpost.demo.drawn import THEMES, draw_card
 from feldpost.orientation.base import Orientation
 from feldpost.orientation.network import NetworkOrienter, Votes, cascade, head_outputs
-from feldpost.pretrained.network import Look, Network
+from feldpost.pretrained.network import Encoding, Network
 from feldpost.scans.card import TURNS, Card
 from scripts.drawn_sides import abstract_front
 from scripts.head_examples import examples, looks
@@ -31,7 +31,7 @@ def replay(votes: list[Votes], scanned: int) -> tuple[Orientation, int]:
 def tally(heads: np.ndarray, cards: np.ndarray) -> Counter[str]:
     counts: Counter[str] = Counter()
     for card in cards:
-        votes = [Votes.of(head_outputs(heads, Look(row[:WIDTH], row[WIDTH:]))) for row in card]
+        votes = [Votes.of(head_outputs(heads, Encoding(row[:WIDTH], row[WIDTH:]))) for row in card]
         for scanned, degrees in enumerate(TURNS):
             seen, passes = replay(votes, scanned)
             right = (degrees + seen.turn) % 360 == 0

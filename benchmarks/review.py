@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from benchmarks.measuring import DATA, report
-from feldpost.catalogue.themes import read_themes
+from feldpost.formats.themes import read_themes
 from feldpost.experiments.scores import Tally
 from feldpost.experiments.splits import paper_splits
 from feldpost.features.siglip import Siglip, embedding_of
@@ -18,7 +18,7 @@ from feldpost.models.ensemble import target_matrix
 from feldpost.models.words import theme_vectors
 from feldpost.pretrained.network import Network
 from feldpost.review.learning import learn
-from feldpost.review.ordering import most_useful
+from feldpost.labelling.ordering import most_useful
 from feldpost.scans.scan import Scan
 
 PAGE, ORDERED, RANDOM = 15, 120, 200

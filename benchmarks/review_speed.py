@@ -20,7 +20,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.measuring import report
 from benchmarks.review_browser import launch
-from feldpost.catalogue.decisions import Change
+from feldpost.collection.decisions import Change
 from feldpost.demo.drawn import draw_card
 from feldpost.models.verdict import Ruling, Verdict
 from feldpost.pipeline.project import Project

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import DATA, milliseconds_each, report
-from feldpost.catalogue.sheets import read_sheet
-from feldpost.catalogue.themes import read_themes
+from feldpost.formats.sheets import read_sheet
+from feldpost.formats.themes import read_themes
 from feldpost.experiments.scores import Tally
 from feldpost.experiments.splits import paper_splits
 from feldpost.features.siglip import Siglip
@@ -40,13 +40,13 @@ def against_the_peer(python: str) -> None:
     for precision, least_cosine, least_gain in [("float32", 0.9999, None), ("int8", None, 2.3)]:
         network = Network(precision=precision)
         ours = {
-            "image": [network.look(pixels).embedding for pixels in pictures],
-            "text": [network.read(text) for text in TEXTS],
+            "image": [network.embed_image(pixels).embedding for pixels in pictures],
+            "text": [network.embed_text(text) for text in TEXTS],
         }
         for tower, vectors in ours.items():
             cosines = np.sum(vectors * peer[tower], axis=1) / np.linalg.norm(peer[tower], axis=1)
             report(f"{precision} {tower}: least cosine with the peer", cosines.min(), at_least=least_cosine)
-        each = milliseconds_each(network.look, pictures, repeats=2)
+        each = milliseconds_each(network.embed_image, pictures, repeats=2)
         note = f"{each:.0f} ms against {peer['milliseconds']:.0f} ms"
         report(
             f"{precision} embedding: times as fast",

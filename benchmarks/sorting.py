@@ -17,7 +17,7 @@ import tifffile
 from benchmarks.measuring import DATA, report
 from benchmarks.processes import Timed, run_parts, timed
 from feldpost import Sorter
-from feldpost.catalogue.themes import read_themes
+from feldpost.formats.themes import read_themes
 from feldpost.pretrained import weights
 from feldpost.scans.scan import Scan
 from feldpost.workers import map_in_order
@@ -125,7 +125,7 @@ def _tenfold(scans: Path, cache: Path) -> Path:
             content = path.read_bytes()
             (archive / str(copy) / path.name).write_bytes(content + bytes([copy]))
             digests.append((Scan(content + bytes([copy])).digest, Scan(content).digest))
-    with closing(sqlite3.connect(cache / "arrays.sqlite")) as database, database:
+    with closing(sqlite3.connect(cache / "cache.sqlite")) as database, database:
         database.executemany(
             "INSERT OR REPLACE INTO arrays SELECT ?1 || substr(key, 33), dtype, shape, data FROM arrays "
             "WHERE key > ?2 AND key < ?2 || '0'",

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.measuring import DATA, report
 from benchmarks.processes import new_project, run_parts, timed
 from feldpost.experiments.combinations import score_combinations
-from feldpost.pipeline.lab import Lab
+from feldpost.pipeline.training import Training
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.repro import change_settings
 
@@ -26,7 +26,7 @@ def pipeline(folder: Path) -> None:
     report("dvc repro with no change, seconds", timed(project, "dvc", "repro").seconds, at_most=5)
     report("feldpost train with no change, seconds", timed(project, "feldpost", "train").seconds)
 
-    lab = Lab(Project(project))
+    lab = Training(Project(project))
     splits = [lab.final, *lab.repeats]
     lab.bench.prepare((recipe, split) for recipe in lab.recipes for split in splits)
     start = time.perf_counter()
@@ -56,14 +56,14 @@ def pipeline(folder: Path) -> None:
 
 
 def _cards_with_work(cache: Path) -> set[str]:
-    with closing(sqlite3.connect(cache / "arrays.sqlite")) as database:
+    with closing(sqlite3.connect(cache / "cache.sqlite")) as database:
         return {
             key for (key,) in database.execute("SELECT key FROM arrays") if re.match("[0-9a-f]{32}/", key)
         }
 
 
 def _forget(cache: Path, *prefixes: str) -> None:
-    with closing(sqlite3.connect(cache / "arrays.sqlite")) as database, database:
+    with closing(sqlite3.connect(cache / "cache.sqlite")) as database, database:
         database.executemany("DELETE FROM arrays WHERE key LIKE ? || '%'", [(prefix,) for prefix in prefixes])
 
 

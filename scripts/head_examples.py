@@ -39,7 +39,7 @@ def _four_looks(network: Network, example: Example) -> np.ndarray:
     pixels = example.load()
 
     def compute() -> np.ndarray:
-        seen = [network.look(turn_pixels(pixels, turn)) for turn in TURNS]
+        seen = [network.embed_image(turn_pixels(pixels, turn)) for turn in TURNS]
         return np.array([np.append(look.embedding, look.layout) for look in seen])
 
     key = fingerprint("four looks", pixels, network, code_version("feldpost.pretrained.towers"))

@@ -14,8 +14,8 @@ from typing import Any
 from PIL import Image
 
 from feldpost import Sorter
-from feldpost.catalogue.decisions import Change, Decisions
-from feldpost.catalogue.sheets import read_sheet
+from feldpost.collection.decisions import Change, Decisions
+from feldpost.formats.sheets import read_sheet
 from feldpost.demo.drawn import THEMES, write_collection
 from feldpost.features.gist import Gist
 from feldpost.features.lbp import Lbp

@@ -55,7 +55,7 @@ def _kind_head(
 ) -> np.ndarray:
     """Logistic regression, also on the likeness to words for the kind: the network has met far more of it."""
     words = np.zeros(len(_KIND), np.float32)
-    words[:WIDTH] = _WORDS_WEIGHT * np.mean([network.read(phrase) for phrase in phrases], axis=0)
+    words[:WIDTH] = _WORDS_WEIGHT * np.mean([network.embed_text(phrase) for phrase in phrases], axis=0)
     rows = seen.reshape(-1, len(_KIND))
     inputs = np.column_stack([(rows * _KIND)[:, _KIND > 0], rows @ words])
     fitted = LogisticRegression(C=10, class_weight="balanced", max_iter=500).fit(inputs, is_one.repeat(4))

@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -34,7 +35,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_table_of_a_local_run(drawn, col
         command = ["sort", "scans", "--model", "model", "--out", "far", "--scheduler", address]
         environment = {**os.environ, "FELDPOST_CACHE": str(tmp_path / "client")}
         with subprocess.Popen([SCRIPTS / "feldpost", *command], cwd=tmp_path, env=environment) as sorting:
-            wait_until((tmp_path / "doomed" / "arrays.sqlite").exists)
+            wait_until((tmp_path / "doomed" / "cache.sqlite").exists)
             assert sorting.poll() is None
             workers[0].kill()
         assert sorting.returncode == 1
@@ -42,4 +43,5 @@ def test_a_cluster_that_loses_a_worker_gives_the_table_of_a_local_run(drawn, col
     run(tmp_path, "feldpost", "sort", "scans", "--model", "model", "--out", "near", code=1)
     assert len(read_csv(tmp_path / "far" / "cards.csv")) == 4 * 36 + 1
     assert (tmp_path / "far" / "cards.csv").read_bytes() == (tmp_path / "near" / "cards.csv").read_bytes()
-    assert not (tmp_path / "client" / "arrays.sqlite").exists()
+    with closing(sqlite3.connect(tmp_path / "client" / "cache.sqlite")) as cache:
+        assert all("thumbnail" in key for (key,) in cache.execute("SELECT key FROM arrays"))

@@ -29,7 +29,7 @@ sys.addaudithook(refuse)
 
 def test_the_wheel_runs_a_project_from_no_labels_to_an_export_and_stays_on_this_machine(drawn, tmp_path):
     Network().prepare()
-    Network().read("the one download")
+    Network().embed_text("the one download")
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(build, cwd=Path(__file__).parents[1], check=True)
     site = tmp_path / "site"

@@ -5,11 +5,11 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from feldpost.catalogue.sorting import sort_folders
     from feldpost.errors import FeldpostError
     from feldpost.models.sorter import Sorter
     from feldpost.models.verdict import Verdict
     from feldpost.pipeline.choosing import load
+    from feldpost.pipeline.sorting import sort_folders
 
 __version__ = "0.1.0"
 __all__ = ["FeldpostError", "Sorter", "Verdict", "load", "sort_folders"]
@@ -18,7 +18,7 @@ _HOMES = {
     "Sorter": "models.sorter",
     "Verdict": "models.verdict",
     "load": "pipeline.choosing",
-    "sort_folders": "catalogue.sorting",
+    "sort_folders": "pipeline.sorting",
 }
 
 # Set before any of these libraries is imported, and inherited by every process that feldpost starts.

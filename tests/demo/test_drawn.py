@@ -58,7 +58,7 @@ def test_themes_are_unbalanced_and_each_spans_batches(collection):
 def test_the_true_corners_are_where_the_cropper_finds_them(collection):
     for row in rows(collection / "truth.csv"):
         (cut,) = cut_scan(collection / row["file"], long_side=600)
-        assert np.abs(np.subtract(cut.corners, np.array(row["corners"].split(), int))).max() <= 6
+        assert np.abs(np.subtract(cut.place.corners, np.array(row["corners"].split(), int))).max() <= 6
 
 
 def test_the_true_turn_puts_the_sky_above_the_ground(collection):

@@ -21,6 +21,7 @@ from feldpost.models.member import Member
 from feldpost.models.parts import make_member
 from feldpost.models.probe import WordProbe
 from feldpost.models.rbf import RbfNetwork
+from feldpost.pretrained.network import Network
 
 THEMES = np.arange(120) % 4
 
@@ -97,7 +98,7 @@ def test_a_blend_is_scored_from_its_parts_as_the_deployed_one_scores_itself():
 
 def test_while_a_theme_has_no_example_only_words_are_trusted():
     targets = np.eye(5, dtype=bool)[THEMES]
-    members = {"linear": LinearClassifier(), "words": WordProbe(np.eye(5, 6))}
+    members = {"linear": LinearClassifier(), "words": WordProbe(np.eye(5, 6), dict(Network.probe_constants))}
     bench = Workbench(
         targets, bench_of({"color": 9, "siglip": 0})._vectors_of, lambda r: Member(members[r.classifier])
     )
@@ -181,7 +182,8 @@ def scorecard(rights, themes="ab", start=0):
         (scorecard([0] * 30 + [1] * 70), False, "70.0% against 80.0%"),
         # Its own score is higher only because its further cards are easy.
         (scorecard([1] * 60 + [0] * 40 + [1] * 900), False, "same 100 cards"),
-        (scorecard([1] * 50, start=500), False, "cannot be compared"),
+        (scorecard([1] * 50), False, "50 of the 100 cards that the champion was scored on are not"),
+        (scorecard([1] * 100, "ba"), False, "cannot be compared"),
         (scorecard([0.6] * 100, "xy"), True, "against 0.0%"),
     ],
 )
@@ -189,3 +191,10 @@ def test_models_are_compared_on_the_cards_that_both_were_tested_on(new, wins, re
     verdict = contest(new, scorecard([1] * 80 + [0] * 20))
     assert verdict[0] == wins
     assert reason in verdict[1]
+
+
+def test_cards_whose_scans_were_saved_anew_are_still_compared():
+    new, present = scorecard([1] * 100, start=500), scorecard([1] * 100)
+    for each in (new, present):
+        each.places = {card: f"{at}.jpg:1" for at, card in enumerate(each.cards)}
+    assert contest(new, present) == (True, "class average 100.0% against 100.0% on the same 100 cards")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from feldpost.features.siglip import Siglip, embedding_of, look_at
+from feldpost.features.siglip import Siglip, encode
 from feldpost.pretrained.network import Network
 from feldpost.scans.card import Card
 from feldpost.storage.cache import DiskCache
@@ -16,16 +16,16 @@ def network(publisher):  # noqa: F811
 
 
 def test_a_card_that_was_looked_at_is_described_without_its_pixels(network):
-    look_at(network, Card("card", PIXELS.view, DiskCache()).turned(90))
+    encode(network, Card("card", PIXELS.view, DiskCache()).turned(90))
     later = Card("card", lambda: pytest.fail("a second pass"), DiskCache()).turned(90)
     assert np.array_equal(
-        Siglip(network).describe(later), Siglip(network).describe(Card.of(PIXELS).turned(90))
+        Siglip(network).describer()(later), Siglip(network).describe(Card.of(PIXELS).turned(90))
     )
 
 
 def test_turns_and_precisions_do_not_share_an_embedding(network):
     card = Card.of(PIXELS)
     vectors = Siglip(network).transform([card, card.turned(180)])
-    assert np.linalg.norm(embedding_of(vectors), axis=1) == pytest.approx(1)
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1)
     assert not np.array_equal(*vectors)
     assert not np.array_equal(vectors[0], Siglip(Network(network.folder, "float32")).describe(card))

@@ -9,9 +9,8 @@ from sklearn.model_selection import cross_val_score
 
 import feldpost
 from feldpost import FeldpostError, Sorter
-from feldpost.catalogue.sorting import Sorting
 from feldpost.demo.drawn import THEMES
-from tests.commands import read_csv
+from tests.commands import read_csv, run
 
 
 @pytest.fixture(scope="module")
@@ -121,8 +120,39 @@ def test_a_model_cannot_name_code_outside_feldpost(saved):
 def test_fitting_on_unlabelled_scans_is_what_sort_does_with_a_folder(drawn, tmp_path, monkeypatch):
     monkeypatch.setattr("feldpost.models.probe._FEWEST_UNLABELLED", 10)
     scans = sorted((drawn / "scans").iterdir())[:12]
-    introduced, fitted = Sorter(themes=THEMES).fit(), Sorter(themes=THEMES).fit(scans)
-    by_words = introduced.predict_proba(scans)
-    Sorting(scans, tmp_path).introduce(introduced, None)
-    assert np.abs(introduced.predict_proba(scans) - by_words).max() > 0.02
-    np.testing.assert_allclose(introduced.predict_proba(scans), fitted.predict_proba(scans), atol=0.005)
+    by_words, fitted = Sorter(themes=THEMES).fit(), Sorter(themes=THEMES).fit(scans)
+    before = by_words.predict_proba(scans)
+    confidences = [verdict.confidence for verdict in feldpost.sort_folders(by_words, *scans, out=tmp_path)]
+    assert np.abs(confidences - before.max(axis=1)).max() > 0.02
+    np.testing.assert_allclose(confidences, fitted.predict_proba(scans).max(axis=1), atol=0.005)
+    np.testing.assert_array_equal(by_words.predict_proba(scans), before)
+
+
+OWN_FEATURES = """
+import sys
+from pathlib import Path
+import numpy as np
+import feldpost
+from feldpost.features.base import Feature
+from feldpost.scans.scan import Scan
+
+class Brightness(Feature):
+    def describe(self, card):
+        return np.array([{value}])
+
+class EdgeDensity(Feature):
+    def describe(self, card):
+        return np.array([-1, -1])
+
+sorter = feldpost.Sorter([Brightness(), EdgeDensity()], classifiers={{"edge_density": "linear"}})
+reader = sorter.fit(sys.argv[1:], "abab").reader
+vectors = reader.describe(Scan(Path(sys.argv[1])).card(1))
+print({{name: vector.tolist() for name, vector in vectors.items()}})
+"""
+
+
+def test_a_users_own_features_keep_apart_and_follow_an_edit(unseen, tmp_path):
+    for value in (1.0, 2.0):
+        (tmp_path / "mine.py").write_text(OWN_FEATURES.format(value=value))
+        printed = run(tmp_path, "python", "mine.py", *unseen[:4]).stdout
+        assert printed == f"{{'brightness': [{value}], 'edge_density': [-1.0, -1.0]}}\n"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from feldpost.models.words import query_vector, theme_vectors
+from feldpost.models.words import theme_vectors
 from feldpost.pretrained import network as networks
 from tests.pretrained.miniature import publisher  # noqa: F401
 
@@ -13,9 +13,9 @@ def network(publisher):  # noqa: F811
 
 def test_themes_keep_their_order_and_use_their_descriptions(network):
     dog, cat, described = theme_vectors(network, {"dog": "", "cat": " ", "other": "cat"})
-    assert np.allclose([dog, cat], [query_vector(network, "dog"), query_vector(network, "cat")], atol=1e-6)
+    assert np.allclose([dog, cat], [network.embed_words("dog"), network.embed_words("cat")], atol=1e-6)
     assert np.linalg.norm(described) == pytest.approx(1)
-    assert described @ cat == pytest.approx(described @ query_vector(network, "other, cat"), abs=1e-6)
+    assert described @ cat == pytest.approx(described @ network.embed_words("other, cat"), abs=1e-6)
     assert described @ cat < 0.9999
 
 

@@ -56,7 +56,7 @@ def test_an_upright_card_is_oriented_and_described_in_one_pass():
     loads = []
     card = Card("town", lambda: loads.append(1) or draw_card("townscape", 1))
     assert NetworkOrienter().orient(card) == NetworkOrienter(Network()).orient(card) == Orientation(0)
-    assert Siglip().describe(card).shape == (768,)
+    assert Siglip().transform([card]).shape == (1, 768)
     assert len(loads) == 1
 
 

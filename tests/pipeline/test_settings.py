@@ -2,7 +2,7 @@ import inspect
 
 import pytest
 
-from feldpost.catalogue.pairs import USUAL_PATTERNS
+from feldpost.collection.pairs import USUAL_PATTERNS
 from feldpost.errors import UsageError
 from feldpost.features.base import feature_class, feature_names
 from feldpost.models import parts

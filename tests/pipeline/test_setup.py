@@ -1,16 +1,20 @@
+import os
 import shutil
+import signal
+import subprocess
+import sys
 
 import pytest
 
-from feldpost.catalogue.decisions import Change, Decisions
 from feldpost.errors import FeldpostError
-from feldpost.pipeline.deck import Deck
-from feldpost.pipeline.lab import Lab
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.repro import change_settings, reproduce
 from feldpost.pipeline.setup import create_project
 from feldpost.pipeline.stages import orient, preprocess
-from tests.commands import git, read_csv
+from feldpost.pipeline.training import Training
+from feldpost.pipeline.training_set import TrainingSet
+from tests.commands import SCRIPTS, git, read_csv, run
+from tests.projects import decide
 
 
 def test_init_makes_a_clean_repository_and_leaves_the_scans_where_they_are(drawn, tmp_path):
@@ -46,12 +50,67 @@ def test_bad_input_says_what_to_do_and_writes_nothing(drawn, tmp_path):
         create_project(tmp_path / "empty", scans)
 
 
+def limited(most_bytes):
+    """Past this size, a write fails as on a full disk."""
+    import resource
+
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+@pytest.mark.parametrize("most_bytes", [0, 2500])
+def test_init_on_a_full_disk_says_so_and_leaves_nothing(drawn, tmp_path, most_bytes):
+    (tmp_path / "mine.txt").write_text("stays")
+    for folder in ("new/project", "."):
+        command = [SCRIPTS / "feldpost", "init", folder, "--scans", drawn / "scans"]
+        done = subprocess.run(
+            command, cwd=tmp_path, preexec_fn=lambda: limited(most_bytes), capture_output=True, text=True
+        )
+        assert (done.returncode, "disk has room" in done.stderr, "Traceback" in done.stderr) == (
+            1,
+            True,
+            False,
+        )
+        assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
+
+
+def test_an_init_that_was_killed_can_be_run_again(drawn, tmp_path):
+    killed = "import os, sys, feldpost.pipeline.setup as s; s.first_commit = lambda *_: os._exit(9); "
+    killed += "s.create_project(s.Path(), s.Path(sys.argv[1]))"
+    run(tmp_path, "python", "-c", killed, drawn / "scans", code=9)
+    assert "Run it again" in run(tmp_path, "feldpost", "train", code=2).stderr
+    run(tmp_path, "feldpost", "init", ".", "--scans", drawn / "scans")
+    assert git(tmp_path, "status", "--porcelain") == ""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+@pytest.mark.parametrize("after", ["Checking the scans", "Cutting cards", "labelled cards in", "Searching"])
+def test_ctrl_c_in_training_says_only_that_it_stopped(by_folder, after):
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(
+        [SCRIPTS / "feldpost", "train"], cwd=by_folder.root, preexec_fn=interruptible, **options
+    ) as training:
+        next(line for line in training.stderr if after in line)
+        os.killpg(training.pid, signal.SIGINT)
+        said = training.stderr.read()
+    assert (training.returncode, said.splitlines()[-1]) == (
+        130,
+        "Stopped. Finished work is kept for the next run.",
+    )
+    assert not any(word in said for word in ("Traceback", "failed", "Error"))
+
+
+def interruptible():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A test run in the background inherits it ignored.
+
+
 def prepared(project):
     project = Project(project.root)
     shutil.rmtree(project.work, ignore_errors=True)
     preprocess.run(project)
     orient.run(project)
-    return Deck.read(project.work / "upright.json")
+    return TrainingSet.read(project.work / "upright.json")
 
 
 @pytest.fixture
@@ -66,9 +125,9 @@ def test_duplicates_count_once_and_problems_are_reported(by_folder):
     original = min((by_folder.scans / "landscape").iterdir())
     shutil.copy(original, by_folder.scans / "portrait" / "copy.jpg")
     (by_folder.scans / "portrait" / "empty.jpg").touch()
-    deck = prepared(by_folder)
-    assert len(deck.labelled) == 20
-    assert [entry.themes for entry in deck.labelled if original.name in entry.file] == [
+    examples = prepared(by_folder)
+    assert len(examples.labelled) == 20
+    assert [entry.themes for entry in examples.labelled if original.name in entry.file] == [
         ("landscape", "portrait")
     ]
     report = (by_folder.reports / "labels.txt").read_text()
@@ -86,8 +145,8 @@ def test_new_scans_leave_the_sample_as_it_is(by_folder, drawn):
 
 def test_decisions_are_labels_even_after_their_scans_were_renamed(by_folder):
     first, second, *_ = prepared(by_folder).labelled
-    changes = [Change(first.identity, first.file, ("rare",), turn=90), Change(second.identity, side="back")]
-    Decisions(by_folder.decisions).record(changes)
+    decide(by_folder.root, first.file, themes=("rare",), turn=90)
+    decide(by_folder.root, second.file, side="back")
     (by_folder.scans / first.file).rename(by_folder.scans / "moved.jpg")
     entries = {entry.identity: entry for entry in prepared(by_folder).labelled}
     moved = entries[first.identity]
@@ -117,7 +176,7 @@ def test_previews_are_no_theme_and_turns_count_without_a_theme(by_folder, drawn)
     (by_folder.root / "labels.csv").write_text("file,theme,turn\nnew_0001.jpg,,90\nnew_0002.jpg,,180\n")
     change_settings(by_folder.params, {"data.sample": 1})
     assert "@eaDir" not in prepared(by_folder).themes
-    assert {90, 180} <= {entry.turn for entry in Deck.read(by_folder.work / "cards.json").entries}
+    assert {90, 180} <= {entry.turn for entry in TrainingSet.read(by_folder.work / "cards.json").entries}
 
 
 def test_one_labelled_theme_among_listed_ones_is_refused_without_words(drawn, tmp_path):
@@ -126,7 +185,7 @@ def test_one_labelled_theme_among_listed_ones_is_refused_without_words(drawn, tm
     project = create_project(tmp_path / "p", drawn / "scans", **sheets, features=["color"])[0]
     prepared(project)
     with pytest.raises(FeldpostError, match="Only one theme"):
-        _ = Lab(project).themes
+        _ = Training(project).themes
 
 
 def test_a_scan_with_no_ending_is_learned_from_and_a_sidecar_is_not(by_folder, drawn):

@@ -12,13 +12,14 @@ import pytest
 from feldpost.errors import FeldpostError, UsageError
 from feldpost.pretrained import network, weights
 from feldpost.pretrained.network import Network, graph_cache
+from feldpost.storage import cache
 from feldpost.storage.fingerprints import fingerprint
 
 PICTURES = list(np.random.default_rng(0).integers(0, 256, (6, 30, 50, 3), np.uint8))
 
 
 def embeddings(used, each=map):
-    return np.array([look.embedding for look in each(used.look, PICTURES)])
+    return np.array([look.embedding for look in each(used.embed_image, PICTURES)])
 
 
 def test_threads_and_a_rebuild_give_the_same_numbers(publisher):
@@ -35,23 +36,27 @@ def test_an_export_runs_pictures_with_no_weights_and_no_cache(publisher, tmp_pat
     shutil.rmtree(publisher)
     shutil.rmtree(graph_cache())
     network._sessions.clear()
-    assert np.array_equal(embeddings(Network(str(tmp_path / "export"))), before)
+    moved = Network()
+    moved.use_export(tmp_path / "export")
+    assert np.array_equal(embeddings(moved), before)
     assert not graph_cache().exists()
 
 
 def test_an_export_finds_its_text_tower_through_the_environment(publisher, tmp_path, monkeypatch):
     monkeypatch.setenv("FELDPOST_WEIGHTS", str(publisher))
     Network().export(tmp_path / "export")
-    assert np.linalg.norm(Network(str(tmp_path / "export")).read("a cat")) == pytest.approx(1)
+    moved = Network()
+    moved.use_export(tmp_path / "export")
+    assert np.linalg.norm(moved.embed_text("a cat")) == pytest.approx(1)
 
 
 def test_the_fingerprint_follows_the_precision_but_not_the_folder():
     assert fingerprint(Network("here")) == fingerprint(Network()) != fingerprint(Network(precision="float32"))
 
 
-def test_changed_graph_code_builds_anew(publisher, monkeypatch):
+def test_a_new_graph_version_builds_anew(publisher, monkeypatch):
     Network(str(publisher)).prepare()
-    monkeypatch.setattr(network, "code_version", lambda module: "the next release")
+    monkeypatch.setattr(network, "GRAPH_VERSION", "the next release")
     Network(str(publisher)).prepare()
     assert len(list(graph_cache().glob("image-*.onnx"))) == 2
 
@@ -92,12 +97,24 @@ def test_other_weights_are_refused_and_leave_no_graph(publisher):
     assert not list(graph_cache().glob("*.onnx"))
 
 
-def test_a_damaged_graph_is_named(publisher):
-    Network(str(publisher)).prepare()
-    (graph,) = graph_cache().glob("*.onnx")
-    graph.write_bytes(graph.read_bytes()[:5000])
-    with pytest.raises(FeldpostError, match=f"{graph.name}.*Delete"):
-        Network(str(publisher)).look(PICTURES[0])
+def test_a_damaged_network_cache_mends_itself_and_a_damaged_export_is_named(publisher, tmp_path):
+    used = Network(str(publisher))
+    before = embeddings(used), used.embed_words("a cat")
+    used.export(tmp_path / "export")
+    network._sessions.clear()
+    cache._open.cache_clear()
+    for damaged in (
+        *graph_cache().glob("*.onnx"),
+        graph_cache() / cache.FILE,
+        *(tmp_path / "export").iterdir(),
+    ):
+        damaged.write_bytes(b"damaged" * 1000)
+    assert np.array_equal(embeddings(used), before[0])
+    assert np.array_equal(used.embed_words("a cat"), before[1])
+    network._sessions.clear()
+    used.use_export(tmp_path / "export")
+    with pytest.raises(FeldpostError, match=r"export.*is damaged"):
+        used.embed_image(PICTURES[0])
 
 
 def test_two_processes_at_once_build_one_graph(publisher):

@@ -12,7 +12,7 @@ def test_the_image_graph_matches_the_plain_model(publisher, precision, cosine):
     network = Network(str(publisher), precision)
     noise = np.random.default_rng(0).integers(0, 256, (16, 16, 3), np.uint8)
     for pixels in (noise, np.zeros_like(noise), np.full_like(noise, 255)):
-        assert cosine < network.look(pixels).embedding @ miniature.image_embedding(pixels) < 1.00001
+        assert cosine < network.embed_image(pixels).embedding @ miniature.image_embedding(pixels) < 1.00001
 
 
 @pytest.mark.parametrize(("precision", "cosine"), PRECISIONS)
@@ -22,12 +22,18 @@ def test_the_image_graph_matches_the_plain_model(publisher, precision, cosine):
     ids=["padded", "empty", "cut short"],
 )
 def test_the_text_graph_matches_the_plain_model(publisher, precision, cosine, text, tokens):
-    assert cosine < Network(str(publisher), precision).read(text) @ miniature.text_embedding(tokens) < 1.00001
+    assert (
+        cosine
+        < Network(str(publisher), precision).embed_text(text) @ miniature.text_embedding(tokens)
+        < 1.00001
+    )
 
 
 def test_the_layout_tells_top_from_bottom(publisher):
     pixels = np.zeros((16, 16, 3), np.uint8)
     pixels[:8] = 255
-    up, down = (Network(str(publisher)).look(each).layout.reshape(4, -1) for each in (pixels, pixels[::-1]))
+    up, down = (
+        Network(str(publisher)).embed_image(each).layout.reshape(4, -1) for each in (pixels, pixels[::-1])
+    )
     assert np.corrcoef(up[0], down[0])[0, 1] > 0.8
     assert np.corrcoef(up[1], down[1])[0, 1] < -0.8

@@ -10,11 +10,10 @@ import pytest
 from fastapi.testclient import TestClient
 
 from feldpost.demo.drawn import write_collection
+from feldpost.labelling.state import ReviewState
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.setup import create_project
-from feldpost.review.desk import Desk
 from feldpost.review.server import make_app
-from feldpost.review.survey import Survey
 
 CARDS = 21
 
@@ -70,9 +69,11 @@ def labelled(drawn, themed):
 class Tab(TestClient):
     """Asks as the page does."""
 
-    def __init__(self, desk):
-        super().__init__(make_app(desk), "http://127.0.0.1:8714", headers={"Origin": "http://127.0.0.1:8714"})
-        self.desk = desk
+    def __init__(self, state):
+        super().__init__(
+            make_app(state), "http://127.0.0.1:8714", headers={"Origin": "http://127.0.0.1:8714"}
+        )
+        self.review = state
 
     def ask(self, path, **body):
         response = self.post(f"/api/{path}", json=body) if body else self.get(f"/api/{path}")
@@ -80,7 +81,7 @@ class Tab(TestClient):
         return response.json()
 
     def settled(self):
-        state = until(lambda: (now := self.ask("state"))["fresh"] and now["surveyed"] and now)
+        state = until(lambda: (now := self.ask("state"))["fresh"] and now["allRead"] and now)
         assert not state["troubles"]
         return state["overview"]
 
@@ -88,23 +89,25 @@ class Tab(TestClient):
         return self.ask("page", view={"kind": kind, **view}, passed=list(passed), size=size)["cards"]
 
     def decide(self, card, **fields):
-        return self.ask("decide", wishes=[{"id": card["id"], "seen": card["themes"], **fields}])
+        return self.ask(
+            "decide", annotations=[{"card": card["id"], **fields}], shown={card["id"]: card["themes"]}
+        )
 
 
 @pytest.fixture
 def open_tab():
-    desks = []
+    states = []
 
     def open_tab(root):
-        desks.append(Desk(Survey(Project(root))))
-        desks[-1].start(0)
-        tab = Tab(desks[-1])
+        states.append(ReviewState(Project(root)))
+        states[-1].start(0)
+        tab = Tab(states[-1])
         tab.settled()
         return tab
 
     yield open_tab
-    for desk in desks:
-        desk.stop()
+    for state in states:
+        state.stop()
 
 
 class Server:
@@ -119,16 +122,16 @@ class Server:
     def start(self):
         command = [sys.executable, "-m", "feldpost", "review", "--port", str(self.port)]
         self.process = subprocess.Popen(command, cwd=self.root, stdin=subprocess.DEVNULL)
-        until(self._has_surveyed)
+        until(self._has_read_all)
 
     def kill(self):
         self.process.kill()
         self.process.wait()
 
-    def _has_surveyed(self):
+    def _has_read_all(self):
         assert self.process.poll() is None
         try:
-            return httpx.get(f"{self.address}api/state", timeout=60, trust_env=False).json()["surveyed"]
+            return httpx.get(f"{self.address}api/state", timeout=60, trust_env=False).json()["allRead"]
         except httpx.ConnectError:
             return False
 

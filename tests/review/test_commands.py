@@ -1,4 +1,5 @@
 import csv
+import logging
 import os
 import shutil
 import socket
@@ -6,36 +7,27 @@ import subprocess
 import sys
 
 import pytest
-from openpyxl import load_workbook
 from typer.testing import CliRunner
 
 from feldpost import workers
-from feldpost.catalogue.decisions import Change, Decisions
-from feldpost.cli.app import app
+from feldpost.cli import console
+from feldpost.cli.commands import app
 from feldpost.errors import FeldpostError, UsageError
 from feldpost.models.sorter import Sorter
+from feldpost.pipeline.project import Project
 from feldpost.pipeline.repro import change_settings
 from feldpost.pretrained.network import Network
-from feldpost.scans.scan import Scan, identity
 from feldpost.tracking.references import Located
+from tests.projects import decide, exported
 
 
 @pytest.fixture
 def run(root, monkeypatch):
     monkeypatch.chdir(root)
     monkeypatch.setattr("feldpost.cli.console.attach", lambda: None)
+    monkeypatch.setattr(logging.getLogger("feldpost"), "handlers", [console._Messages()])
     yield lambda *arguments: CliRunner().invoke(app, arguments, catch_exceptions=False)
     workers.scheduler.set(None)
-
-
-def decide(root, file, **fields):
-    card = identity(Scan(root / "scans" / file).digest, 1)
-    Decisions(root / "decisions.jsonl").record([Change(card, file, **fields)])
-
-
-def exported(path):
-    header, *rows = load_workbook(path).active.values
-    return {row[1]: dict(zip(header, row, strict=True)) for row in rows}
 
 
 def test_find_prints_the_closest_files_with_their_scores(run, truth):
@@ -65,7 +57,7 @@ def test_suggestions_are_exported_only_when_asked_for(run, themed, truth):
     decide(themed, "card_0021.jpg", themes=("ships",))
     (themed / "scans" / "card_0021.jpg").unlink()
     assert (
-        "card_0021.jpg was given 'ships' in review, but is gone" in run("export", "--format", "xlsx").stderr
+        "card_0021.jpg was decided in review (ships), but is gone" in run("export", "--format", "xlsx").stderr
     )
     rows = exported(themed / "exports" / "cards.xlsx")
     assert {file: row["theme"] for file, row in rows.items() if row["theme"]} == {"card_0001.jpg": "=mine"}
@@ -85,11 +77,10 @@ def test_a_champion_gives_the_suggestions_of_exports_and_audits(
 ):
     files = [root / "scans" / f"card_000{number}.jpg" for number in range(1, 5)]
     Sorter(["color"]).fit(files, ["warm", "warm", "cold", "cold"]).save(tmp_path / "model")
-    for module in ("handover", "desk"):
-        champion = Located(tmp_path / "model", "feldpost version 7")
-        monkeypatch.setattr(f"feldpost.review.{module}.locate_champion", lambda _, found=champion: found)
+    champion = Located(tmp_path / "model", "feldpost version 7")
+    monkeypatch.setattr("feldpost.labelling.handover.locate_champion", lambda _: champion)
     decide(root, "card_0001.jpg", themes=())
-    Decisions(root / "decisions.jsonl").rename_theme("warm", "hot")
+    Project(root).decisions.rename_theme("warm", "hot")
     run("export", "--format", "xlsx", "--include-suggested", "--out", "all.xlsx")
     first, *others = exported(root / "all.xlsx").values()
     assert first["theme"] is None
@@ -107,8 +98,7 @@ def test_a_champion_gives_the_suggestions_of_exports_and_audits(
 
 def test_export_needs_no_network_without_siglip_and_reports_failed_files(run, labelled, truth, monkeypatch):
     change_settings(labelled / "params.yaml", {"features": ["color"]})
-    monkeypatch.setattr("feldpost.review.handover.Survey", None)
-    monkeypatch.setattr(Network, "look", None)
+    monkeypatch.setattr(Network, "embed_image", None)
     (labelled / "scans" / "torn.jpg").write_bytes(b"")
     result = run("export", "--format", "omeka")
     assert result.exit_code == 1

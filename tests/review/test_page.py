@@ -9,8 +9,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.review_browser import launch
-from feldpost.catalogue.decisions import Decisions
-from feldpost.catalogue.labels import read_labels
+from feldpost.collection.annotations import combined
+from feldpost.collection.decisions import Decisions
+from feldpost.collection.log import DecisionLog
+from feldpost.formats.labels import read_labels
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on PATH")
 MARKUP = "<img src=x> & <b>boats"
@@ -63,7 +65,11 @@ def shows(page, title, tiles):
 
 
 def themes_on_disk(root):
-    cards = Decisions(root / "decisions.jsonl").cards.values()
+    history = Decisions(DecisionLog(root / "decisions.jsonl")).history
+    cards = [
+        combined([each.annotation for each in entries], history.current_name)
+        for entries in history.entries.values()
+    ]
     return {card.file: card.themes for card in cards if card.themes is not None}
 
 

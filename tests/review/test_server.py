@@ -4,7 +4,7 @@ import shutil
 import pytest
 from PIL import Image
 
-from feldpost.catalogue.decisions import Change, Decisions
+from tests.projects import decide, records
 
 
 def ids(cards):
@@ -17,7 +17,7 @@ def tab(open_tab, themed):
 
 
 def test_only_the_page_itself_is_answered(tab, themed):
-    wish = {"wishes": [{"id": tab.cards("all")[0]["id"], "themes": ["ships"]}]}
+    asked = {"annotations": [{"card": tab.cards("all")[0]["id"], "themes": ["ships"]}], "shown": {}}
     for headers in (
         {"Host": "cards.example"},
         {"Host": "localhost.example:8714"},
@@ -25,7 +25,7 @@ def test_only_the_page_itself_is_answered(tab, themed):
     ):
         assert tab.get("/api/state", headers=headers).status_code == 403
     for origin in ("http://cards.example", "http://127.0.0.1:1", "null", ""):
-        assert tab.post("/api/decide", json=wish, headers={"Origin": origin}).status_code == 403
+        assert tab.post("/api/decide", json=asked, headers={"Origin": origin}).status_code == 403
     assert tab.post("/api/decide", content=b" " * 8_000_001).status_code == 413
     assert not (themed / "decisions.jsonl").read_bytes()
     page = tab.get("/", headers={"Sec-Fetch-Site": "cross-site"})
@@ -44,16 +44,19 @@ def test_pictures_come_by_card_alone(tab):
 
 
 @pytest.mark.parametrize(
-    ("wish", "cause"),
+    ("change", "cause"),
     [
         ({"themes": ["a;b"]}, "cannot be a theme"),
         ({"turn": 45}, "turn"),
-        ({"id": "gone:1"}, "moved or changed"),
+        ({"card": "gone:1"}, "moved or changed"),
     ],
 )
-def test_a_bad_decision_names_its_cause_and_saves_nothing(tab, themed, wish, cause):
-    good = {"id": tab.cards("all")[0]["id"], "themes": ["ships"]}
-    assert cause in tab.post("/api/decide", json={"wishes": [good, good | wish]}).json()["error"]
+def test_a_bad_decision_names_its_cause_and_saves_nothing(tab, themed, change, cause):
+    good = {"card": tab.cards("all")[0]["id"], "themes": ["ships"]}
+    assert (
+        cause
+        in tab.post("/api/decide", json={"annotations": [good, good | change], "shown": {}}).json()["error"]
+    )
     assert not (themed / "decisions.jsonl").read_bytes()
 
 
@@ -61,8 +64,8 @@ def test_a_decision_is_on_disk_with_its_origin_and_leaves_the_queue(tab, themed)
     first, second = tab.cards("useful", size=2)
     theme, chance = first["offers"][0]
     tab.decide(first, themes=[theme.upper()], suggested=theme, confidence=chance, model=first["model"])
-    kept = Decisions(themed / "decisions.jsonl").cards[first["id"]]
-    assert (kept.file, kept.themes, kept.confidence, kept.model) == (
+    kept = records(themed)[first["file"], 1]
+    assert (kept.file, kept.themes, kept.model_confidence, kept.model) == (
         first["file"],
         (theme,),
         chance,
@@ -75,10 +78,10 @@ def test_a_decision_is_on_disk_with_its_origin_and_leaves_the_queue(tab, themed)
 
 def test_a_tab_cannot_replace_themes_that_it_has_not_seen(tab, themed):
     card = tab.cards("all")[0]
-    Decisions(themed / "decisions.jsonl").record([Change(card["id"], themes=("flags",))])
+    decide(themed, card["file"], themes=("flags",))
     answer = tab.decide(card, themes=["ships"])
     assert (answer["action"], answer["kept"], answer["cards"][0]["themes"]) == (None, 1, ["flags"])
-    assert tab.decide(card, add_theme="ships")["cards"][0]["themes"] == ["flags", "ships"]
+    assert tab.decide(card, answers={"ships": True})["cards"][0]["themes"] == ["flags", "ships"]
     assert tab.decide(card | {"themes": ["flags", "ships"]}, themes=[])["cards"][0]["themes"] == []
 
 
@@ -131,7 +134,7 @@ def test_a_renamed_theme_keeps_its_cards(open_tab, labelled):
 
 
 def test_an_audit_is_kept_apart_and_ends_at_the_true_counts(tab, truth, until, monkeypatch):
-    monkeypatch.setattr("feldpost.review.audit.CARDS_PER_THEME", 1)
+    monkeypatch.setattr("feldpost.labelling.audit.CARDS_PER_THEME", 1)
     tab.ask("audit", start=True)
     sample = until(lambda: tab.cards("audit"))
     assert sorted(ids(sample) + ids(tab.cards("useful"))) == sorted(ids(tab.cards("all")))
@@ -150,7 +153,7 @@ def test_an_audit_is_kept_apart_and_ends_at_the_true_counts(tab, truth, until, m
     ship = next(card for card in tab.cards("all") if card["themes"] == ["ships"])
     tab.decide(ship, themes=["portrait"])
     tab.settled()
-    assert len(tab.desk.suggestions.disputed)
+    assert len(tab.review.suggestions.disputed)
     assert not tab.cards("disputed")
 
 
@@ -158,14 +161,14 @@ def test_a_file_that_changes_is_never_shown_as_it_was(tab, themed, drawn, until)
     old = tab.cards("all")[0]
     shutil.copy(drawn / "unseen" / "new_0001.jpg", themed / "scans" / old["file"])
     assert old["id"] not in ids(tab.cards("all"))
-    assert tab.get(f"/pictures/{old['id']}/small").status_code == 404
+    assert tab.get(f"/pictures/{old['id']}/large").status_code == 404
     until(lambda: tab.cards("all")[0]["file"] == old["file"])
 
 
 def test_a_missing_folder_is_told_and_outlasted(tab, themed, until):
     (themed / "scans").rename(themed / "unplugged")
     tab.ask("look", now=True)
-    assert "drive is connected" in until(lambda: tab.ask("state")["troubles"].get("survey"))
+    assert "drive is connected" in until(lambda: tab.ask("state")["troubles"].get("scans"))
     (themed / "unplugged").rename(themed / "scans")
     tab.ask("look", now=True)
     until(lambda: not tab.ask("state")["troubles"] and len(tab.cards("all")) == 21)

@@ -42,8 +42,8 @@ def test_corners_are_in_full_pixels_after_the_orientation_tag():
     exif[274] = 6
     file = saved(np.ascontiguousarray(np.rot90(scan)), exif=exif, quality=92)
     (cut,) = cut_scan(file, long_side=500)
-    assert np.abs(np.reshape(cut.corners, (4, 2)) - outline).max() < 4
-    full = cut_full_size(file, cut.page, cut.corners)
+    assert np.abs(np.reshape(cut.place.corners, (4, 2)) - outline).max() < 4
+    full = cut_full_size(file, cut.place.page, cut.place.corners)
     assert full.shape[1] == pytest.approx(np.linalg.norm(outline[1] - outline[0]), abs=5)
     assert difference(full, CARD) < 4
 
@@ -60,16 +60,16 @@ def test_every_page_is_cut_in_order():
     two, _ = lay_on_backdrop([CARD, CARD], "grey", 0, long_side=1700)
     file = saved(two, CARD, file_format="TIFF")
     cuts = cut_scan(file)
-    assert [cut.page for cut in cuts] == [1, 1, 2]
-    assert np.array_equal(cut_full_size(file, 2, cuts[2].corners), CARD)
+    assert [cut.place.page for cut in cuts] == [1, 1, 2]
+    assert np.array_equal(cut_full_size(file, 2, cuts[2].place.corners), CARD)
     with pytest.raises(UnreadableScanError, match="page 3"):
-        cut_full_size(file, 3, cuts[2].corners)
+        cut_full_size(file, 3, cuts[2].place.corners)
 
 
 def test_cropping_can_be_switched_off():
     scan, _ = lay_on_backdrop([CARD], "red", 3)
     height, width = scan.shape[:2]
-    assert cut_scan(saved(scan), crop=False)[0].corners == (0, 0, width, 0, width, height, 0, height)
+    assert cut_scan(saved(scan), crop=False)[0].place.corners == (0, 0, width, 0, width, height, 0, height)
 
 
 @pytest.mark.parametrize("skew", [0, 8])

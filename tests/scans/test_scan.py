@@ -7,7 +7,8 @@ import pytest
 
 from feldpost.errors import UnreadableScanError
 from feldpost.scans import scan as scan_module
-from feldpost.scans.scan import Scan, thumbnail
+from feldpost.scans.scan import Cutting, Scan
+from feldpost.scans.thumbnails import thumbnail
 
 
 def paint(path, grey):
@@ -17,10 +18,10 @@ def paint(path, grey):
 
 def test_a_renamed_scan_is_not_decoded_again(tmp_path, monkeypatch):
     first = Scan(paint(tmp_path / "a.bmp", 31))
-    earlier = first.places(), thumbnail(first.card(1))
+    earlier = first.places, thumbnail(first.card(1))
     monkeypatch.setattr(scan_module, "cut_scan", None)
     again = Scan((tmp_path / "a.bmp").rename(tmp_path / "b.bmp"))
-    assert (again.places(), thumbnail(again.card(1))) == earlier
+    assert (again.places, thumbnail(again.card(1))) == earlier
 
 
 def test_a_change_that_keeps_size_and_date_is_still_seen(tmp_path, monkeypatch):
@@ -39,11 +40,11 @@ def test_a_file_that_changes_between_hashing_and_decoding_is_not_cached(tmp_path
     paint(tmp_path / "a.bmp", 51)
     for _ in range(2):
         with pytest.raises(UnreadableScanError, match="changed"):
-            scan.places()
+            _ = scan.places
 
 
 def test_a_card_from_an_earlier_stage_refuses_a_changed_scan(tmp_path):
-    card = Scan(paint(tmp_path / "a.bmp", 60)).origin(1).card(tmp_path / "a.bmp")
+    card = Cutting().card(tmp_path / "a.bmp", Scan(paint(tmp_path / "a.bmp", 60)).digest, 1)
     assert card.pixels.shape == (533, 800, 3)
     paint(tmp_path / "a.bmp", 61)
     with pytest.raises(UnreadableScanError, match="has changed"):
@@ -53,6 +54,6 @@ def test_a_card_from_an_earlier_stage_refuses_a_changed_scan(tmp_path):
 def test_bytes_leave_nothing_on_disk(tmp_path, monkeypatch):
     monkeypatch.setenv("FELDPOST_CACHE", str(tmp_path / "cache"))
     scan = Scan(paint(tmp_path / "a.bmp", 70).read_bytes())
-    assert len(scan.places()) == 1
+    assert len(scan.places) == 1
     assert thumbnail(scan.card(1))
     assert not (tmp_path / "cache").exists()

@@ -31,7 +31,7 @@ def test_a_persons_file_is_refused(tmp_path, ours, cause):
 
 @pytest.mark.parametrize("reached_the_disk", [False, True])
 def test_an_interrupted_write_leaves_the_file_ours(tmp_path, monkeypatch, reached_the_disk):
-    def interrupted(path, content):
+    def interrupted(path, content, durable):
         if reached_the_disk:
             path.write_bytes(content)
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 Format = StrEnum("Format", "xlsx omeka collectionbuilder xmp")
-_PROBLEMS_SHOWN = 10
 
 
 def export(
@@ -22,31 +21,24 @@ def export(
 ) -> None:
     """Hand the themes over to a catalogue. By default, only those that a person gave or accepted."""
     from feldpost import workers
-    from feldpost.catalogue import exports
     from feldpost.cli.console import say
+    from feldpost.formats import exports
+    from feldpost.labelling.handover import gather
     from feldpost.pipeline.project import Project
-    from feldpost.review.handover import gather
+    from feldpost.pipeline.reading import report, warn
 
     project = Project.here()
     workers.scheduler.set(project.settings.scheduler)
     handover = gather(project, include_suggested=include_suggested)
     if handover.model:
         say(f"The suggestions come from {handover.model}.")
-    _list("Labels", handover.problems)
-    summary = exports.export(
-        format, handover.records, out or project.root / "exports" / exports.FORMATS[format]
-    )
+    holdings = handover.collection.holdings()
+    warn("Labels", [*holdings.sources.sheet.problems, *holdings.label_problems])
+    report(handover.collection)
+    out = out or project.root / "exports" / exports.FORMATS[format]
+    summary = exports.export(format, handover.cards, out, is_whole=handover.is_whole)
     failures = handover.failures + summary.problems
-    _list("Failed", failures)
-    _list("Note", summary.notes)
+    warn("Failed", failures)
+    warn("Note", summary.notes)
     say(str(summary))
     raise typer.Exit(bool(failures))
-
-
-def _list(heading: str, lines: list[str]) -> None:
-    from feldpost.cli.console import say
-
-    for line in lines[:_PROBLEMS_SHOWN]:
-        say(f"{heading}: {line}")
-    if len(lines) > _PROBLEMS_SHOWN:
-        say(f"{heading}: and {len(lines) - _PROBLEMS_SHOWN:,} more.")

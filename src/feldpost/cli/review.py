@@ -22,26 +22,25 @@ def review(
     """Label and check the project's cards in a browser."""
     from feldpost.cli.browser import open_when_ready, run_server
     from feldpost.cli.console import say
+    from feldpost.labelling.state import ReviewState
     from feldpost.pipeline.project import Project
-    from feldpost.review.desk import Desk
     from feldpost.review.server import make_app
-    from feldpost.review.survey import Survey
     from feldpost.tracking.servers import listen
 
     project = Project.here()
     with listen(port) as listening:
         say(f"Opening {project.scans}.")
         with _kept_for_good():
-            desk = Desk(Survey(project))
-            desk.start(_SECONDS_TO_OPEN)
+            state = ReviewState(project)
+            state.start(_SECONDS_TO_OPEN)
         sys.setswitchinterval(0.0005)  # A key press must not wait for the threads behind the page.
         open_when_ready("The review page", port)
         try:
-            run_server(make_app(desk), listening)
+            run_server(make_app(state), listening)
         except KeyboardInterrupt:
-            say(f"Stopped. Every decision is in {project.decisions}.")
+            say(f"Stopped. Every decision is in {project.log}.")
         finally:
-            desk.stop()
+            state.stop()
 
 
 def find(
@@ -54,10 +53,9 @@ def find(
     """List the collection's closest cards: score, file and, on a scan of several, the card's number."""
     from feldpost import workers
     from feldpost.cli.console import plural, say
+    from feldpost.collection import search
     from feldpost.pipeline.project import Project
-    from feldpost.review import search
-    from feldpost.review.collection import Collection
-    from feldpost.review.survey import Survey
+    from feldpost.pipeline.reading import read_all, report, warn
 
     if bool(text) == bool(like):
         raise UsageError('Give either words or --like FILE, such as: feldpost find "a steam ship"')
@@ -68,20 +66,24 @@ def find(
             raise UsageError(f"There is no file {like}, neither here nor in {project.scans}.")
         like = as_printed[like.as_posix()]
     with _kept_for_good():
-        survey = Survey(project)
+        collection = project.collection(project.reader(embeddings=True))
     words = " ".join(text or ())
     vector = (
-        search.picture_vector(survey.reader, like) if like else search.words_vector(project.network, words)
+        search.picture_vector(collection.reader, like)
+        if like
+        else search.words_vector(project.encoder, words)
     )
     workers.scheduler.set(project.settings.scheduler)
-    survey.update()
-    collection = Collection(survey.seen(), survey.people)
-    rows, scores = search.closest(collection, vector)
+    read_all(collection)
+    index = search.Index(collection, collection.catalogue())
+    rows, scores = index.closest(vector)
     for row, score in zip(rows[:top], scores, strict=False):
-        item = collection.items[row]
-        name = _CONTROL.sub(lambda found: repr(found[0])[1:-1], item.verdict.file)
-        typer.echo(f"{score:.3f}\t{name}" + f"\t{item.number}" * (item.cards_on_scan > 1))
-    if failures := collection.failures():
+        card = index.cards[row]
+        name = _CONTROL.sub(lambda found: repr(found[0])[1:-1], card.file)
+        typer.echo(f"{score:.3f}\t{name}" + f"\t{card.number}" * index.holdings.has_several(card))
+    warn("Scans", [*filter(None, [collection.reach().problem])])
+    report(collection)
+    if failures := index.holdings.failures:
         file, cause = next(iter(failures.items()))
         say(f"{plural(len(failures), 'file')} could not be searched, such as {file}: {cause}")
     if not len(rows):

@@ -33,32 +33,26 @@ def sort(
 ) -> None:
     """Crop, turn and classify scans. Outside a project and with no themes, it uses nine WWI themes."""
     from feldpost import workers
-    from feldpost.catalogue.pairs import USUAL_PATTERNS
-    from feldpost.catalogue.sorting import Sorting
-    from feldpost.catalogue.themes import read_themes
     from feldpost.cli.console import say
+    from feldpost.formats.themes import read_themes
     from feldpost.models.words import PAPER_THEMES
     from feldpost.pipeline.choosing import find_model, words_only
     from feldpost.pipeline.project import Project
+    from feldpost.pipeline.sorting import Sorting
 
     if model and themes:
         raise UsageError("Give either --model or --themes: a trained model has its own themes.")
     project = Project.around(Path.cwd())
     workers.scheduler.set(scheduler or (project.settings.scheduler if project else None))
-    sorting = Sorting(paths, out)
-    people = project.people(sorting.files) if project else None
+    sorting = Sorting(paths, out, project, save_cards=save_cards)
     if themes or not (model or project):
         say(f"Sorting by the words of {themes or 'the nine built-in themes; --themes gives your own'}.")
         sorter = words_only(read_themes(themes) if themes else PAPER_THEMES, project)
-        if people:
-            people.gives_themes = False
-        sorting.introduce(sorter, people)
     else:
         located = find_model(model, project)
         say(f"Sorting with {located.name}.")
         sorter = located.load()
-    patterns = project.settings.pairs if project else USUAL_PATTERNS
-    verdicts = sorting.run(sorter, people, patterns=patterns, save_cards=save_cards)
+    verdicts = sorting.run(sorter)
     _summarise(verdicts, out)
     raise typer.Exit(
         any(verdict.status == "failed" for verdict in verdicts) or not any(v.card for v in verdicts)

@@ -2,11 +2,11 @@
 
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from feldpost.demo import drawn, newberry
 from feldpost.errors import FeldpostError
 from feldpost.pipeline.repro import dvc_repository
+from feldpost.storage.atomic import scratch_folder
 
 _ABOUT = {
     "drawn": "These cards are drawn by a program. They show the pipeline at work; their scores say nothing "
@@ -23,7 +23,7 @@ def install_collection(root: Path, name: str, source: str | None, revision: str 
         if present not in _ABOUT.values() and data.exists() and any(data.iterdir()):
             raise FeldpostError(f"{data} holds files that are not the demo's. Move them away first.")
         (root / "work").mkdir(exist_ok=True)
-        with TemporaryDirectory(dir=root / "work") as scratch:
+        with scratch_folder(root / "work") as scratch:
             new = Path(scratch) / "data"
             if name == "newberry":
                 upstream = newberry.import_upstream(

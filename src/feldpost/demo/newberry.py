@@ -4,8 +4,8 @@ import shutil
 from collections import defaultdict
 from pathlib import Path
 
-from feldpost.catalogue.sheets import csv_bytes, read_sheet
 from feldpost.errors import FeldpostError
+from feldpost.formats.sheets import csv_bytes, read_sheet
 from feldpost.pipeline.repro import dvc_repository
 
 SOURCE = "https://github.com/NewberryDIS/postcard-sender"

@@ -4,6 +4,8 @@ from typing import TypedDict
 
 import numpy as np
 
+from feldpost.descriptors.distances import squared_distances
+
 
 class RbfSvm(TypedDict):
     support: np.ndarray
@@ -28,8 +30,5 @@ def fit_svm(rows: np.ndarray, positive: np.ndarray, penalty: float) -> RbfSvm:
 
 def svm_scores(svm: RbfSvm, rows: np.ndarray) -> np.ndarray:
     """The decision function of (..., length) rows: above 0 for the positive class, 1 at its margin."""
-    rows, support = rows.astype(float), svm["support"]
-    distances = (
-        (rows**2).sum(axis=-1, keepdims=True) - 2 * rows @ support.T + np.einsum("ij,ij->i", support, support)
-    )
+    distances = squared_distances(rows.astype(float), svm["support"])
     return np.exp(-svm["gamma"] * distances) @ svm["weights"] + svm["intercept"]

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from feldpost.experiments.workbench import Recipe
 from feldpost.storage.documents import Document
 
@@ -28,6 +30,8 @@ class Scorecard(Document):
     themes: list[str]
     cards: dict[str, tuple[list[str], float]]
     """For each card that was tested: its label, and how often fits that never saw it were right."""
+    places: dict[str, str] = Field(default_factory=dict)
+    """The file and number of every labelled card, by which one is known when its scan was saved anew."""
 
 
 class Results(Document):

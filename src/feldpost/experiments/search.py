@@ -1,11 +1,10 @@
 """The Optuna search over feature subsets, classifiers, codebook sizes and RBF centre counts.
 
 Each split gets a search of its own that sees only its training cards, so its test cards can score the
-search as a whole. A trial's sampler is seeded by the trial's number and finished trials are kept in the
-cache, so a search that was killed, or that gets a larger budget, goes on as an unbroken one would.
+search as a whole. A trial's sampler is seeded by the trial's number and its members' scores are cached,
+so a search that was killed, or that gets a larger budget, quickly retraces its steps and goes on.
 """
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,8 +16,7 @@ from feldpost.experiments.splits import Split
 from feldpost.experiments.workbench import Recipe, Workbench
 from feldpost.models.member import fewest_training_cards
 from feldpost.models.parts import WITH_CENTERS, WORDS
-from feldpost.storage.cache import DiskCache
-from feldpost.storage.fingerprints import code_version, fingerprint
+from feldpost.storage.fingerprints import fingerprint
 from feldpost.workers import watched
 
 optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -50,7 +48,7 @@ class Search:
         members = [bench.key(part) for recipe in space.configured for part in recipe.parts]
         alternatives = [Recipe(space.configured[0].feature, name) for name in space.classifiers]
         others = [bench.member_of(part) for recipe in alternatives for part in recipe.parts]
-        self.key = fingerprint(space, members, others, split.train, code_version(__name__))
+        self.key = fingerprint(space, members, others, split.train)
 
     def best_recipes(self) -> list[Recipe]:
         """A member for each feature: the best trial's, or the configured one if that trial left it out."""
@@ -67,9 +65,7 @@ class Search:
 
     def ask(self) -> tuple[optuna.Trial, tuple[Recipe, ...]]:
         number = len(self.trials)
-        if (finished := DiskCache().get(self._place())) is not None:
-            self.study.enqueue_trial(json.loads(finished.tobytes()))
-        elif number <= len(self.space.classifiers):
+        if number <= len(self.space.classifiers):
             self.study.enqueue_trial(
                 self._all_features(self.space.classifiers[number - 1] if number else None)
             )
@@ -83,11 +79,7 @@ class Search:
     def tell(self, trial: optuna.Trial, recipes: tuple[Recipe, ...]) -> None:
         tally = self.bench.tally(self.bench.scores(recipes, self.split), self.split.train)
         self.study.tell(trial, tally.class_average)
-        DiskCache().put(self._place(), np.frombuffer(json.dumps(trial.params).encode(), np.uint8))
         self.trials.append(Trial(recipes, tally.accuracy, tally.class_average))
-
-    def _place(self) -> str:
-        return f"trial/{self.key}/{len(self.trials)}"
 
     def _all_features(self, classifier: str | None) -> dict[str, Any]:
         """The search starts with the configured members, and then with each other classifier on them all."""

@@ -8,9 +8,9 @@ import numpy as np
 
 from feldpost.experiments.scores import Tally
 from feldpost.experiments.splits import Split
-from feldpost.models.member import BLEND, BLENDED, Member
+from feldpost.models.member import BLEND, BLENDED, VERSION, Member
 from feldpost.storage.cache import DiskCache
-from feldpost.storage.fingerprints import code_version, fingerprint
+from feldpost.storage.fingerprints import fingerprint
 from feldpost.workers import map_in_order
 
 
@@ -63,9 +63,9 @@ class Workbench:
     def key(self, recipe: Recipe) -> str:
         """A fingerprint of all that the recipe's scores depend on, but for the split."""
         if recipe not in self._keys:
-            member = self.member_of(recipe)
-            code = [code_version(module) for module in (__name__, type(member.classifier).__module__)]
-            self._keys[recipe] = fingerprint(self.vectors(recipe), self.targets, member, code)
+            self._keys[recipe] = fingerprint(
+                self.vectors(recipe), self.targets, self.member_of(recipe), VERSION
+            )
         return self._keys[recipe]
 
     def prepare(self, wanted: Iterable[tuple[Recipe, Split]], description: str | None = None) -> None:

@@ -13,6 +13,7 @@ class Color(Feature):
     """For red, green and blue in turn: 16 frequencies, then the mean and the deviation in 0..1."""
 
     cost = 1.0
+    version = 1
 
     def describe(self, card: Card) -> np.ndarray:
         pixels = card.pixels

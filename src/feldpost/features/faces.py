@@ -12,7 +12,7 @@ from feldpost.descriptors.rbf_svm import RbfSvm, fit_svm, svm_scores
 from feldpost.descriptors.spatial_envelope import GRID, spatial_envelope
 from feldpost.features.base import Feature
 from feldpost.scans.card import Card
-from feldpost.storage.fingerprints import code_version, fingerprint
+from feldpost.storage.fingerprints import fingerprint
 from feldpost.workers import map_in_order
 
 _ORIENTATIONS = (8, 8, 4)
@@ -32,6 +32,7 @@ class Faces(Feature):
     """
 
     cost = 20.0
+    version = 1
 
     def __init__(
         self,
@@ -76,7 +77,7 @@ class Faces(Feature):
         return found[svm_scores(self.verifier_, found[:, _LOOKS]) + agreement > 0]
 
     def _candidates(self, card: Card) -> np.ndarray:
-        step = fingerprint("candidates", self.cascade, self.scale, code_version(__name__))
+        step = fingerprint("candidates", self.cascade, self.scale, self.version)
         return card.remember(step, lambda: self._search(card))
 
     def _search(self, card: Card) -> np.ndarray:

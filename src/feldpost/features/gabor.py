@@ -24,6 +24,7 @@ class Gabor(Feature):
     """
 
     cost = 1.0
+    version = 1
 
     def __init__(
         self,

@@ -15,6 +15,7 @@ class Gist(Feature):
     """3 channels x filters x a 4x4 grid, of the card squashed to `side` x `side`."""
 
     cost = 3.0
+    version = 1
 
     def __init__(
         self,

@@ -14,6 +14,7 @@ class Lbp(Feature):
     """The frequencies of 352 patterns in each of 3x3 tiles, then their maximum over the tiles."""
 
     cost = 1.0
+    version = 1
 
     def __init__(self, keep_tiles: bool = True) -> None:
         self.keep_tiles = keep_tiles

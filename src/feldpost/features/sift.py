@@ -17,7 +17,7 @@ from feldpost.descriptors.dense_sift import BINS, LENGTH, descriptors_at, grid_s
 from feldpost.errors import UsageError
 from feldpost.features.base import Feature
 from feldpost.scans.card import Card, Pixels
-from feldpost.storage.fingerprints import code_version, fingerprint
+from feldpost.storage.fingerprints import fingerprint
 from feldpost.workers import map_in_order
 
 QUARTERS = 4
@@ -28,6 +28,7 @@ class Sift(Feature):
     """The square root of each word's frequency. `words_` holds an equal share of words for each quarter."""
 
     cost = 45.0
+    version = 1
 
     def __init__(
         self,
@@ -48,9 +49,7 @@ class Sift(Feature):
                 f"sift: codebook_size {self.codebook_size} is more than the {sampled} descriptors sampled "
                 f"from {len(cards)} card(s). Lower codebook_size, raise samples_per_card or add cards."
             )
-        key = fingerprint(
-            [(card.key, card.turn) for card in cards], self.get_params(), code_version(__name__)
-        )
+        key = fingerprint([(card.key, card.turn) for card in cards], self.get_params(), self.version)
         self.words_ = cards[0].cache.remember(f"words/{key}", lambda: self._learn_words(cards))
         return self
 
@@ -67,7 +66,7 @@ class Sift(Feature):
         return np.sqrt(histogram / histogram.sum())
 
     def _learn_words(self, cards: Sequence[Card]) -> np.ndarray:
-        step = fingerprint("sample", self.step, self.bin_sizes, self.samples_per_card, code_version(__name__))
+        step = fingerprint("sample", self.step, self.bin_sizes, self.samples_per_card, self.version)
         samples = list(
             map_in_order(
                 lambda card: card.remember(step, lambda: self._sample(card)),

@@ -1,40 +1,30 @@
-"""The image embedding of the pretrained SigLIP network."""
-
-from collections.abc import Callable
+"""The image embedding of the pretrained encoder."""
 
 import numpy as np
 
 from feldpost.features.base import Feature
-from feldpost.pretrained.network import Look, Network
+from feldpost.pretrained.encoder import Encoder, Encoding, default_encoder
 from feldpost.scans.card import Card
-from feldpost.storage.fingerprints import code_version, fingerprint
 
 
 class Siglip(Feature):
-    """768 numbers of length 1, in the space that the network also puts texts into."""
+    """A vector of length 1, in the space that the encoder also puts texts into."""
 
     cost = 60.0
+    version = 1
 
-    def __init__(self, network: Network | None = None) -> None:
+    def __init__(self, network: Encoder | None = None) -> None:
         self.network = network
 
+    def __fingerprint__(self) -> dict[str, object]:
+        return vars(self) | {"network": self.network or default_encoder()}
+
     def describe(self, card: Card) -> np.ndarray:
-        network = self.network or Network()
-        return _embedding(network, card, lambda: network.look(card.pixels))
+        return (self.network or default_encoder()).embed_image(card.pixels).embedding
 
 
-def look_at(network: Network, card: Card) -> Look:
-    """Pass a card through the network and keep its embedding, so that describing it costs no second pass."""
-    look = network.look(card.pixels)
-    _embedding(network, card, lambda: look)
-    return look
-
-
-def embedding_of(vectors: np.ndarray) -> np.ndarray:
-    """The (n, 768) unit image embeddings in rows of `Siglip` vectors."""
-    return np.asarray(vectors, np.float32)
-
-
-def _embedding(network: Network, card: Card, look: Callable[[], Look]) -> np.ndarray:
-    step = fingerprint("embedding", network, code_version(__name__))
-    return card.remember(step, lambda: look().embedding)
+def encode(encoder: Encoder, card: Card) -> Encoding:
+    """Pass a card through the encoder and keep its embedding, so that describing it costs no second pass."""
+    encoding = encoder.embed_image(card.pixels)
+    card.remember(Siglip(encoder).cache_key, lambda: encoding.embedding)
+    return encoding

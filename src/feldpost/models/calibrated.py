@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -12,7 +13,7 @@ from feldpost.models.ridge import balanced_weights
 from feldpost.models.standardise import Standardiser
 
 _FLOATS = [np.float64, np.float32]
-_SHARPNESS_RANGE = (1e-3, 100.0)
+_INVERSE_TEMPERATURE_RANGE = (1e-3, 100.0)
 
 
 class CalibratedClassifier(ClassifierMixin, BaseEstimator):
@@ -40,7 +41,7 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, classes = np.unique(labels, return_inverse=True)
         self.standardiser_ = Standardiser().fit(rows)
         left_out = self._learn(self.standardiser_.transform(rows), classes)
-        self.sharpness_ = fit_sharpness(left_out, classes)
+        self.inverse_temperature_ = fit_inverse_temperature(left_out, classes)
         return left_out
 
     def outputs(self, X: ArrayLike) -> np.ndarray:
@@ -50,14 +51,14 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):
         return self._outputs(self.standardiser_.transform(rows.astype(float)))
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        return _softmax(self.outputs(X) * self.sharpness_)
+        return softmax(self.outputs(X) * self.inverse_temperature_, axis=1)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         best = self.outputs(X).argmax(axis=1)
         return self.classes_[best]
 
 
-def fit_sharpness(left_out: np.ndarray, classes: np.ndarray) -> float:
+def fit_inverse_temperature(left_out: np.ndarray, classes: np.ndarray) -> float:
     """The factor on the outputs that gives the least class-balanced log loss.
 
     As in Platt's scaling, the true class is given a little less than 1, so a few rows that happen to
@@ -69,14 +70,9 @@ def fit_sharpness(left_out: np.ndarray, classes: np.ndarray) -> float:
     left_out, classes = left_out[telling], classes[telling]
     weights, doubt = balanced_weights(classes), 2 / (len(classes) + 2)
     wanted = (1 - doubt) * left_out[np.arange(len(classes)), classes] + doubt * left_out.mean(axis=1)
-    low, high = _SHARPNESS_RANGE
+    low, high = _INVERSE_TEMPERATURE_RANGE
     for _ in range(10):  # The loss is convex, so bisect on the sign of its slope.
         middle = (low * high) ** 0.5
-        expected = np.einsum("ij,ij->i", _softmax(middle * left_out), left_out)
+        expected = np.einsum("ij,ij->i", softmax(middle * left_out, axis=1), left_out)
         low, high = (middle, high) if weights @ (expected - wanted) < 0 else (low, middle)
     return float((low * high) ** 0.5)
-
-
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)

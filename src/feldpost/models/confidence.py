@@ -7,13 +7,15 @@ from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
+from feldpost.descriptors.distances import squared_distances
+
 UNSURE = "the theme is uncertain"
 UNFAMILIAR = "unlike the cards that the model learned from"
 
 _STANDARD_ERRORS = 1.0
 """The margin by which the held-out cards must pass the target precision."""
 _LOWEST_THRESHOLD = 0.5
-_FURTHER_CHANCE = 0.15
+_FURTHER_PROBABILITY = 0.15
 _FEWEST_EXAMPLES, _MOST_EXAMPLES = 20, 800
 _FAMILIAR_SHARE = 0.98
 _COMPARED_AT_ONCE = 2048
@@ -27,18 +29,18 @@ class Confidence(BaseEstimator):
 
     def fit(self, scores: np.ndarray, targets: np.ndarray, vectors: np.ndarray) -> Self:
         """`scores` and boolean `targets` are (cards, themes); `vectors` describe the same cards."""
-        self.sharpness_ = _sharpness(scores, targets) if len(scores) else 1.0
+        self.inverse_temperature_ = _inverse_temperature(scores, targets) if len(scores) else 1.0
         right = targets[np.arange(len(scores)), scores.argmax(axis=1)]
         self.threshold_ = _threshold(self.probabilities(scores).max(axis=1), right, self.target_precision)
         self.examples_, self.reach_ = np.zeros((0, 0), np.float32), 0.0
         if len(scores) >= _FEWEST_EXAMPLES:
             self.examples_ = np.asarray(vectors[_evenly_by_theme(targets)[:_MOST_EXAMPLES]], np.float32)
-            nearest_other = np.partition(self._distances(self.examples_), 1, axis=1)[:, 1]
+            nearest_other = np.partition(squared_distances(self.examples_, self.examples_), 1, axis=1)[:, 1]
             self.reach_ = float(np.quantile(nearest_other, _FAMILIAR_SHARE, method="higher"))
         return self
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        return softmax(self.sharpness_ * scores, axis=1)
+        return softmax(self.inverse_temperature_ * scores, axis=1)
 
     def doubts(self, scores: np.ndarray, vectors: np.ndarray) -> list[str]:
         """Why each card needs a person's look; "" if it does not."""
@@ -47,7 +49,7 @@ class Confidence(BaseEstimator):
 
     def further(self, scores: np.ndarray) -> np.ndarray:
         """(cards, themes) of booleans: the likely themes beside each card's best."""
-        likely = self.probabilities(scores) >= _FURTHER_CHANCE
+        likely = self.probabilities(scores) >= _FURTHER_PROBABILITY
         likely[np.arange(len(scores)), scores.argmax(axis=1)] = False
         return likely
 
@@ -56,26 +58,22 @@ class Confidence(BaseEstimator):
         if not len(self.examples_):
             return np.zeros(len(vectors), bool)
         parts = np.array_split(vectors, len(vectors) // _COMPARED_AT_ONCE + 1)
-        return np.concatenate([self._distances(part).min(axis=1) > self.reach_ for part in parts])
-
-    def _distances(self, vectors: np.ndarray) -> np.ndarray:
-        """Squared, to each example."""
-        squares = np.square(vectors).sum(axis=1)[:, None] + np.square(self.examples_).sum(axis=1)
-        return squares - 2 * (vectors @ self.examples_.T)
+        nearest = [squared_distances(part, self.examples_).min(axis=1) for part in parts]
+        return np.concatenate(nearest) > self.reach_
 
 
-def _sharpness(scores: np.ndarray, targets: np.ndarray) -> float:
+def _inverse_temperature(scores: np.ndarray, targets: np.ndarray) -> float:
     """The likeliest factor for the scores, under a prior that holds it near 1 while cards are few."""
 
     def loss(logarithm: float) -> float:
-        chances = np.sum(softmax(np.exp(logarithm) * scores, axis=1), axis=1, where=targets)
+        probabilities = np.sum(softmax(np.exp(logarithm) * scores, axis=1), axis=1, where=targets)
         # The floor keeps one mislabelled card from flattening every probability.
-        return float(2 * logarithm**2 - np.log(chances + 1e-4).sum())
+        return float(2 * logarithm**2 - np.log(probabilities + 1e-4).sum())
 
     return float(np.exp(minimize_scalar(loss, bounds=(-4, 3), method="bounded").x))
 
 
-def _threshold(chances: np.ndarray, right: np.ndarray, target: float) -> float:
+def _threshold(probabilities: np.ndarray, right: np.ndarray, target: float) -> float:
     """The lowest confidence above which the held-out cards are precise enough.
 
     Errors are counted half as they fell and half as the confidence expected them, which steadies a count
@@ -83,13 +81,13 @@ def _threshold(chances: np.ndarray, right: np.ndarray, target: float) -> float:
     that needs proof with a margin.
     """
     safe = 2 * target - 1
-    order = np.argsort(-chances, kind="stable")
-    chances, right = chances[order], right[order]
-    errors = np.cumsum(1 - (right + chances) / 2)
+    order = np.argsort(-probabilities, kind="stable")
+    probabilities, right = probabilities[order], right[order]
+    errors = np.cumsum(1 - (right + probabilities) / 2)
     allowed = (1 - target) * np.arange(1, len(order) + 1)
-    margin = np.where(chances < safe, _STANDARD_ERRORS * np.sqrt(allowed * target), 0)
-    precise = chances[errors + margin <= allowed]
-    return float(max(precise[-1] if len(precise) else chances.max(initial=safe), _LOWEST_THRESHOLD))
+    margin = np.where(probabilities < safe, _STANDARD_ERRORS * np.sqrt(allowed * target), 0)
+    precise = probabilities[errors + margin <= allowed]
+    return float(max(precise[-1] if len(precise) else probabilities.max(initial=safe), _LOWEST_THRESHOLD))
 
 
 def _evenly_by_theme(targets: np.ndarray) -> np.ndarray:

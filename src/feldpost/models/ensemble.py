@@ -1,15 +1,15 @@
 """The product rule over one member per feature, and how far to trust its answer."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
+from feldpost.features.base import EMBEDDING
 from feldpost.models.confidence import Confidence
 from feldpost.models.member import Blend, Member
-from feldpost.models.reader import Reading
+from feldpost.models.verdict import Prediction
 
 Vectors = Mapping[str, np.ndarray]
 
@@ -24,12 +24,13 @@ class Ensemble(BaseEstimator):
         self.members = members
         self.target_precision = target_precision
 
-    def fit(self, vectors: Vectors, targets: np.ndarray) -> Self:
+    def fit_held_out(self, vectors: Vectors, targets: np.ndarray) -> np.ndarray:
+        """Fit, and give each card's probabilities from members that did not learn from it."""
         # On matrices this small more threads are slower, and would make the model depend on the machine.
         with threadpool_limits(1):
-            held_out = [member.fit_held_out(vectors[name], targets) for name, member in self.members.items()]
-        self.confidence_ = fit_confidence(np.sum(held_out, axis=0), targets, vectors, self.target_precision)
-        return self
+            each = [member.fit_held_out(vectors[name], targets) for name, member in self.members.items()]
+        self.confidence_ = fit_confidence(np.sum(each, axis=0), targets, vectors, self.target_precision)
+        return self.confidence_.probabilities(np.sum(each, axis=0))
 
     def scores(self, vectors: Vectors) -> np.ndarray:
         """The logarithm of the product of the members' probabilities."""
@@ -38,39 +39,29 @@ class Ensemble(BaseEstimator):
     def probabilities(self, vectors: Vectors) -> np.ndarray:
         return self.confidence_.probabilities(self.scores(vectors))
 
-    def judge(self, readings: Sequence[Reading]) -> None:
-        """Give each front its theme. A person's theme stands, beside the model's confidence in it."""
-        fronts = [reading for reading in readings if reading.vectors]
-        if not fronts:
-            return
-        vectors = stack(fronts, list(self.members))
+    def predictions(self, vectors: Vectors) -> list[Prediction]:
         scores = self.scores(vectors)
-        probabilities = self.confidence_.probabilities(scores)
+        probabilities, further = self.confidence_.probabilities(scores), self.confidence_.further(scores)
         doubts = self.confidence_.doubts(scores, likeness_vectors(vectors))
-        further = self.confidence_.further(scores)
-        for reading, chances, doubt, also in zip(fronts, probabilities, doubts, further, strict=True):
-            verdict, ruling = reading.verdict, reading.ruling
-            if ruling.themes is not None:
-                verdict.source, themes = ruling.source, ruling.themes or ("",)
-            else:
-                best, *rest = np.argsort(-chances, kind="stable").tolist()
-                themes = (self.themes[best], *(self.themes[index] for index in rest if also[index]))
-                verdict.source = "model"
-                verdict.message = "; ".join(filter(None, (verdict.message, doubt)))
-                verdict.status = "review" if verdict.message else "ok"
-            verdict.theme, verdict.other_themes = str(themes[0]), tuple(map(str, themes[1:]))
-            if themes[0] in self.themes:
-                verdict.confidence = round(float(chances[self.themes.index(themes[0])]), 4)
+        ranked = np.argsort(-probabilities, axis=1, kind="stable")
+        return [
+            Prediction(tuple(self.themes[at] for at in order[: 1 + others].tolist()), doubt, row, self.themes)
+            for order, others, doubt, row in zip(
+                ranked, further.sum(axis=1), doubts, probabilities, strict=True
+            )
+        ]
 
 
-def stack(readings: Sequence[Reading], features: Sequence[str]) -> dict[str, np.ndarray]:
+def stack(cards: Sequence[Vectors]) -> dict[str, np.ndarray]:
     """In double precision, in which the size of a batch no longer shows in a card's confidence."""
-    return {name: np.array([reading.vectors[name] for reading in readings], float) for name in features}
+    return {name: np.array([card[name] for card in cards], float) for name in cards[0]}
 
 
 def likeness_vectors(vectors: Vectors) -> np.ndarray:
     """The vectors in which a card counts as like or unlike the training cards."""
-    return vectors["siglip"] if "siglip" in vectors else max(vectors.values(), key=lambda rows: rows.shape[1])
+    return (
+        vectors[EMBEDDING] if EMBEDDING in vectors else max(vectors.values(), key=lambda rows: rows.shape[1])
+    )
 
 
 def fit_confidence(

@@ -9,6 +9,8 @@ from sklearn.base import BaseEstimator, clone
 from feldpost.models.forest import Forest
 from feldpost.models.probe import WordProbe
 
+VERSION = 1
+"""Raise it when any classifier gives other scores: the search keeps them in the cache."""
 FOLDS = 5
 BLEND, BLENDED = "blend", ("forest", "linear")
 
@@ -28,8 +30,8 @@ class Member(BaseEstimator):
         """Whether it knows themes by their names, and so needs no example of them."""
         return isinstance(self.classifier, WordProbe)
 
-    def show_unlabelled(self, vectors: np.ndarray) -> Self:
-        """Let later fits learn from these cards too, if the classifier can."""
+    def with_unlabelled(self, vectors: np.ndarray) -> Self:
+        """Let later fits self-train on these cards, if the classifier can."""
         if self.reads_words:
             self.classifier = clone(self.classifier).set_params(unlabelled=vectors)
         return self

@@ -4,8 +4,10 @@ import inspect
 from collections.abc import Mapping
 from typing import Any, get_args
 
+from sklearn.base import clone
+
 from feldpost.errors import UsageError
-from feldpost.features.base import Feature, feature_class
+from feldpost.features.base import EMBEDDING, Feature, feature_class
 from feldpost.models.committee import RbfCommittee
 from feldpost.models.forest import Forest
 from feldpost.models.linear import LinearClassifier
@@ -16,18 +18,18 @@ from feldpost.models.words import theme_vectors
 from feldpost.orientation.base import OrientationMethod, Orienter
 from feldpost.orientation.network import NetworkOrienter
 from feldpost.orientation.svm import SvmOrienter
-from feldpost.pretrained.network import Network
+from feldpost.pretrained.encoder import Encoder
 
 CLASSIFIERS = {"forest": Forest, "linear": LinearClassifier, "rbf": RbfNetwork, "committee": RbfCommittee}
 WITH_CENTERS = ("rbf", "committee")
 WORDS = "words"
-_USUAL_CLASSIFIERS = {"siglip": WORDS, "gabor": "committee"}
+_USUAL_CLASSIFIERS = {EMBEDDING: WORDS, "gabor": "committee"}
 _GABOR_GRID = (5, 4)
 
 
-def make_feature(name: str, settings: Mapping[str, Any], network: Network) -> Feature:
+def make_feature(name: str, settings: Mapping[str, Any], encoder: Encoder) -> Feature:
     kind = feature_class(name)
-    shared = {"network": network} if "network" in inspect.signature(kind).parameters else {}
+    shared = {"network": encoder} if "network" in inspect.signature(kind).parameters else {}
     return kind(**settings, **shared)
 
 
@@ -36,7 +38,7 @@ def usual_classifier(feature: str) -> str:
 
 
 def check_pairing(feature: str, classifier: str) -> None:
-    choices = [*CLASSIFIERS, BLEND, *([WORDS] if feature == "siglip" else [])]
+    choices = [*CLASSIFIERS, BLEND, *([WORDS] if feature == EMBEDDING else [])]
     if classifier not in choices:
         raise UsageError(
             f"{feature} cannot use the classifier {classifier!r}. Choose from: {', '.join(choices)}."
@@ -44,30 +46,32 @@ def check_pairing(feature: str, classifier: str) -> None:
 
 
 def make_classifier(
-    name: str, settings: Mapping[str, Any], feature: str, themes: Mapping[str, str], network: Network
+    name: str, settings: Mapping[str, Any], feature: str, themes: Mapping[str, str], encoder: Encoder
 ) -> Any:
     """`themes` maps each theme to its description, which only the `words` classifier reads."""
     check_pairing(feature, name)
     if name == WORDS:
-        return WordProbe(theme_vectors(network, themes))
+        return WordProbe(theme_vectors(encoder, themes), dict(encoder.probe_constants))
     grid = {"grid": _GABOR_GRID} if (name, feature) == ("committee", "gabor") else {}
     return CLASSIFIERS[name](**{**grid, **settings})
 
 
-def make_member(classifier: Any, feature: str, themes: Mapping[str, str], network: Network) -> Member | Blend:
-    """From an estimator, or from a classifier's name with its usual settings."""
+def make_member(classifier: Any, feature: str, themes: Mapping[str, str], encoder: Encoder) -> Member | Blend:
+    """From a member that is ready, an estimator, or a classifier's name with its usual settings."""
+    if isinstance(classifier, Member | Blend):
+        return clone(classifier)
     if not isinstance(classifier, str):
         return Member(classifier)
     if classifier == BLEND:
         return Blend([Member(CLASSIFIERS[name]()) for name in BLENDED])
-    return Member(make_classifier(classifier, {}, feature, themes, network))
+    return Member(make_classifier(classifier, {}, feature, themes, encoder))
 
 
-def make_orienter(method: str, network: Network, *, uses_network: bool, has_turns: bool) -> Orienter:
+def make_orienter(method: str, encoder: Encoder, *, uses_network: bool, has_turns: bool) -> Orienter:
     """`auto` takes the network where it runs anyway, else the SVM if some labels give a turn to learn."""
     if method not in get_args(OrientationMethod):
         choices = ", ".join(get_args(OrientationMethod))
         raise UsageError(f"There is no orientation {method!r}. Choose from: {choices}.")
     if method == "network" or (method == "auto" and uses_network):
-        return NetworkOrienter(network)
+        return NetworkOrienter(encoder)
     return SvmOrienter() if method == "svm" or (method == "auto" and has_turns) else Orienter()

@@ -7,10 +7,11 @@ Its logits are the sum of four parts, of which the last three vanish without lab
   the directions in which cards of one theme differ, such as tone and scanner;
 - a bonus for closely resembling one labelled card, as the cards of a series do.
 
-While labels are few, a second such classifier also learns from the first one's surest guesses among the
-unlabelled cards, and the two are averaged. The second alone would be surer than it is right.
+Self-training: while labels are few, a second such classifier also learns from the first one's surest guesses
+among the unlabelled cards, and the two are averaged. The second alone would be too sure.
 """
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -20,20 +21,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from feldpost.models.ridge import balanced_weights
 
-# All of these hold for unit SigLIP embeddings. They are the same for every collection.
-_WORD_LOGITS = 84.0
 _TRUST_DEVIATION = 0.2
-_CORRECTION_DEVIATION = 5.5
 _CENTRING = 0.5
-_DISCRIMINANT_LOGITS = 24.0
-_SCATTER_FLOOR = 0.25
 _CARDS_FOR_HALF_A_MEAN = 10
-_TWIN_LOGITS = 16.0
 _MOST_EXAMPLES = 1000
 _COMPARED_AT_ONCE = 2048
-_SHARPNESS = 1.2
+_INVERSE_TEMPERATURE = 1.2
 """The parts are fitted a little flatter than is calibrated, so that nearly right cards still teach."""
-FEW_LABELS = 400
+_FEW_LABELS = 400
 _FEWEST_UNLABELLED = 50
 _MOST_GUESSES = 400
 _GUESSES_PER_THEME = 20
@@ -43,39 +38,51 @@ _SURE = 0.6
 class WordProbe(ClassifierMixin, BaseEstimator):
     """`words` is (themes, width), from `theme_vectors`. Labels index it; any theme may have no example.
 
-    `unlabelled` holds the vectors of other cards of the same collection.
+    `constants` are the encoder's: they suit its embeddings, in every collection. `unlabelled` holds the
+    vectors of other cards of the same collection.
     """
 
-    def __init__(self, words: np.ndarray, unlabelled: np.ndarray | None = None) -> None:
+    def __init__(
+        self, words: np.ndarray, constants: Mapping[str, float], unlabelled: np.ndarray | None = None
+    ) -> None:
         self.words = words
+        self.constants = constants
         self.unlabelled = unlabelled
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         self.classes_ = np.arange(len(self.words))
-        weights, biases = _WORD_LOGITS * _contrasts(self.words), np.zeros(len(self.words))
+        weights, biases = self.constants["word_logits"] * _contrasts(self.words), np.zeros(len(self.words))
         rows, labels = np.asarray(X, np.float32), np.asarray(y, int)
         self.centre_ = np.zeros(len(weights), np.float32)
         self.examples_, self.example_themes_ = np.zeros((0, len(weights)), np.float32), labels
         if len(labels):
             self.centre_ = np.average(rows, axis=0, weights=balanced_weights(labels)).astype(np.float32)
-            weights, biases = _with_labels(weights, rows, labels, self.centre_)
+            weights, biases = _with_labels(weights, rows, labels, self.centre_, self.constants)
             kept = _some_of_each_theme(labels)
             self.examples_, self.example_themes_ = self._directions(rows[kept]), labels[kept]
-        self.weights_, self.biases_ = _SHARPNESS * weights, _SHARPNESS * biases
-        self.self_taught_: WordProbe | None = None
+        self.weights_, self.biases_ = _INVERSE_TEMPERATURE * weights, _INVERSE_TEMPERATURE * biases
+        self.self_trained_: WordProbe | None = None
         pool = self.unlabelled
-        if pool is not None and len(pool) >= _FEWEST_UNLABELLED and len(labels) < FEW_LABELS:
+        if pool is not None and len(pool) >= _FEWEST_UNLABELLED and len(labels) < _FEW_LABELS:
             cards, guesses = _surest_guesses(self.predict_proba(pool))
             examples = np.concatenate([rows.reshape(-1, len(weights)), pool[cards]])
-            self.self_taught_ = WordProbe(self.words).fit(examples, np.concatenate([labels, guesses]))
+            self.self_trained_ = WordProbe(self.words, self.constants).fit(
+                examples, np.concatenate([labels, guesses])
+            )
         return self
 
     def predict_log_proba(self, X: np.ndarray) -> np.ndarray:
+        return self.with_self_training(self.own_scores(X), X)
+
+    def own_scores(self, X: np.ndarray) -> np.ndarray:
+        """Log-probabilities from the words and the labels alone."""
         parts = np.array_split(X, len(X) // _COMPARED_AT_ONCE + 1)
-        own = log_softmax(np.concatenate([self._logits(part) for part in parts]), axis=1)
-        if self.self_taught_ is None:
+        return log_softmax(np.concatenate([self._logits(part) for part in parts]), axis=1)
+
+    def with_self_training(self, own: np.ndarray, X: np.ndarray) -> np.ndarray:
+        if self.self_trained_ is None:
             return own
-        return np.logaddexp(own, self.self_taught_.predict_log_proba(X)) - np.log(2)
+        return np.logaddexp(own, self.self_trained_.predict_log_proba(X)) - np.log(2)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))
@@ -88,7 +95,7 @@ class WordProbe(ClassifierMixin, BaseEstimator):
         if len(self.examples_):
             themes, starts = np.unique(self.example_themes_, return_index=True)
             nearest = np.maximum.reduceat(self._directions(rows) @ self.examples_.T, starts, axis=1)
-            logits[:, themes] += _TWIN_LOGITS * nearest.clip(min=0) ** 4
+            logits[:, themes] += self.constants["twin_logits"] * nearest.clip(min=0) ** 4
         return logits
 
     def _directions(self, rows: np.ndarray) -> np.ndarray:
@@ -96,12 +103,12 @@ class WordProbe(ClassifierMixin, BaseEstimator):
         return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-3)
 
 
-def _surest_guesses(chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _surest_guesses(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Cards and their themes. They show what a theme looks like in this collection, as its words cannot."""
-    sureness, best = chances.max(axis=1), chances.argmax(axis=1)
-    ranked = np.argsort(-sureness, kind="stable")[: np.count_nonzero(sureness > _SURE)]
-    most = min(_GUESSES_PER_THEME, max(1, _MOST_GUESSES // chances.shape[1]))
-    cards = np.concatenate([ranked[best[ranked] == theme][:most] for theme in range(chances.shape[1])])
+    confidences, best = probabilities.max(axis=1), probabilities.argmax(axis=1)
+    ranked = np.argsort(-confidences, kind="stable")[: np.count_nonzero(confidences > _SURE)]
+    most = min(_GUESSES_PER_THEME, max(1, _MOST_GUESSES // probabilities.shape[1]))
+    cards = np.concatenate([ranked[best[ranked] == theme][:most] for theme in range(probabilities.shape[1])])
     return cards, best[cards]
 
 
@@ -119,47 +126,51 @@ def _contrasts(words: np.ndarray) -> np.ndarray:
 
 
 def _with_labels(
-    words: np.ndarray, rows: np.ndarray, y: np.ndarray, centre: np.ndarray
+    words: np.ndarray, rows: np.ndarray, y: np.ndarray, centre: np.ndarray, constants: Mapping[str, float]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Labels say nothing against a theme that has none, so only the labelled themes are corrected."""
     seen, labels = np.unique(y, return_inverse=True)
     # Some words suit every card of a collection. The centre shows which, as far as it covers the themes.
     biases = -_CENTRING * len(seen) / words.shape[1] * centre @ words
-    trust, correction = _correct((rows @ words + biases)[:, seen], rows - centre, labels)
-    discriminant, offsets = _discriminant(rows - centre, labels)
+    trust, correction = _correct(
+        (rows @ words + biases)[:, seen], rows - centre, labels, constants["correction_deviation"]
+    )
+    discriminant, offsets = _discriminant(rows - centre, labels, constants)
     weights, biases = trust * words, trust * biases
     weights[:, seen] += correction + discriminant
     biases[seen] += offsets - centre @ (correction + discriminant)
     return weights, biases
 
 
-def _correct(logits: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
+def _correct(
+    logits: np.ndarray, rows: np.ndarray, labels: np.ndarray, deviation: float
+) -> tuple[float, np.ndarray]:
     """The likeliest `trust` and `correction` in `trust * logits + rows @ correction`, under normal priors."""
     truth, shares = np.eye(logits.shape[1])[labels], balanced_weights(labels)
 
     def unpack(deviations: np.ndarray) -> tuple[float, np.ndarray]:
-        correction = _CORRECTION_DEVIATION * deviations[1:].reshape(rows.shape[1], -1)
+        correction = deviation * deviations[1:].reshape(rows.shape[1], -1)
         return 1 + _TRUST_DEVIATION * deviations[0], correction.astype(np.float32)
 
     def loss(deviations: np.ndarray) -> tuple[float, np.ndarray]:
         trust, correction = unpack(deviations)
-        chances = log_softmax(trust * logits + rows @ correction, axis=1)
-        errors = (shares[:, None] * (np.exp(chances) - truth)).astype(np.float32)
-        slope = np.append(
-            _TRUST_DEVIATION * np.sum(errors * logits), _CORRECTION_DEVIATION * (rows.T @ errors)
-        )
-        return deviations @ deviations / 2 - np.sum(shares @ (chances * truth)), deviations + slope
+        probabilities = log_softmax(trust * logits + rows @ correction, axis=1)
+        errors = (shares[:, None] * (np.exp(probabilities) - truth)).astype(np.float32)
+        slope = np.append(_TRUST_DEVIATION * np.sum(errors * logits), deviation * (rows.T @ errors))
+        return deviations @ deviations / 2 - np.sum(shares @ (probabilities * truth)), deviations + slope
 
     start = np.zeros(1 + rows.shape[1] * truth.shape[1])
     return unpack(minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-5, options={"maxiter": 80}).x)
 
 
-def _discriminant(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _discriminant(
+    rows: np.ndarray, labels: np.ndarray, constants: Mapping[str, float]
+) -> tuple[np.ndarray, np.ndarray]:
     """Weights and biases of LDA on centred rows, with means shrunk to 0 and covariance to a sphere."""
     counts = np.bincount(labels)[:, None]
     sums = np.eye(len(counts), dtype=np.float32)[labels].T @ rows
     spread = rows - (sums / counts).astype(np.float32)[labels]
     means = sums / (counts + _CARDS_FOR_HALF_A_MEAN)
-    scatter = spread.T @ spread + _SCATTER_FLOOR * np.eye(rows.shape[1])
-    weights = _DISCRIMINANT_LOGITS * np.linalg.solve(scatter, means.T)
+    scatter = spread.T @ spread + constants["scatter_floor"] * np.eye(rows.shape[1])
+    weights = constants["discriminant_logits"] * np.linalg.solve(scatter, means.T)
     return weights, -np.sum(weights * means.T, axis=0) / 2

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from feldpost.descriptors.distances import squared_distances
 from feldpost.errors import UsageError
 from feldpost.models.scatter import class_deviations
 
@@ -47,13 +48,6 @@ def place_centers(
             break
         centers, shares = moved @ rows, moved
     return centers, shares
-
-
-def squared_distances(rows: np.ndarray, centers: np.ndarray) -> np.ndarray:
-    distances = -2 * (rows @ centers.T)
-    distances += np.einsum("ij,ij->i", rows, rows)[:, None]
-    distances += np.einsum("ij,ij->i", centers, centers)
-    return np.maximum(distances, 0, out=distances)
 
 
 def unit_variance(rows: np.ndarray, classes: np.ndarray, width: float = 1.0) -> float:

@@ -1,107 +1,97 @@
-"""The one way from a file to its upright cards and their vectors. Nothing here knows the themes."""
+"""From a scan to its upright cards and their vectors. Nothing here knows the themes."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+import struct
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
 from feldpost.errors import NotAPictureError, UnreadableScanError
-from feldpost.models.verdict import Ruling, Verdict
+from feldpost.features.base import Feature
 from feldpost.orientation.base import Orientation, Orienter
 from feldpost.scans.card import Card
-from feldpost.scans.scan import Origin, Place, Scan, Source, identity
+from feldpost.scans.cut import Place
+from feldpost.scans.scan import Cutting, Scan
+from feldpost.storage.fingerprints import fingerprint
 
-Rulings = Callable[[Source, str, int, int], Ruling]
-"""Given a scan, a card's identity, its number and how many cards the scan holds."""
-
-UNSURE_TURN = "not sure which way up it is"
-
-
-@dataclass(frozen=True)
-class Found:
-    """A card as it lies on its scan."""
-
-    number: int
-    identity: str
-    place: Place
-    origin: Origin
-    card: Card
-    ruling: Ruling
+Side = Literal["front", "back"]
+BAD_SCAN = (NotAPictureError, UnreadableScanError, MemoryError, cv2.error)
 
 
-def cards_on(scan: Scan, rulings: Rulings | None = None) -> list[Found]:
-    """The scan's cards. Where a person rejected the crop, the card is its whole page."""
-    found = []
-    places = scan.places()
-    for number, place in enumerate(places, 1):
-        name = identity(scan.digest, number)
-        ruling = rulings(scan.source, name, number, len(places)) if rulings else Ruling()
-        cut_from, at = scan, number
-        if ruling.crop_rejected:
-            cut_from = Scan(scan.source, scan.long_side, crop=False)
-            at, place = next(pair for pair in enumerate(cut_from.places(), 1) if pair[1].page == place.page)
-        found.append(Found(number, name, place, cut_from.origin(at), cut_from.card(at), ruling))
-    return found
+class Framing(NamedTuple):
+    """How a card is to be seen, as far as that is not left to the orienter."""
+
+    turn: int | None = None
+    side: Side | None = None
+    whole: bool = False
+    """The card is its whole page."""
+
+    def over(self, seen: Orientation) -> Orientation:
+        turn, sure = (seen.turn, seen.sure) if self.turn is None else (self.turn, True)
+        return Orientation(turn, sure, self.side == "back" if self.side else seen.back)
 
 
-def orient(orienter: Orienter, card: Card, ruling: Ruling) -> Orientation:
-    """The orienter's view of a card, overruled wherever a person has spoken."""
-    seen = orienter.orient(card.turned(ruling.turn or 0))
-    if ruling.turn is not None:
-        seen = replace(seen, turn=ruling.turn, sure=True)
-    return replace(seen, back=ruling.side == "back") if ruling.side else seen
-
-
-@dataclass
+@dataclass(slots=True, eq=False)
 class Reading:
-    """A verdict that still lacks its theme, and what is needed to give it one."""
+    """One card of one file, as it was read. It is never changed."""
 
-    verdict: Verdict
-    ruling: Ruling = field(default_factory=Ruling)
-    vectors: dict[str, np.ndarray] = field(default_factory=dict)
-    """By feature; empty for a back and for a file that gave no card."""
-    extras: dict[str, Any] = field(default_factory=dict)
+    file: str
+    digest: str
+    number: int
+    place: Place
+    whole: bool
+    seen: Orientation
+    """By the orienter."""
+    shown: Orientation
+    """With the framing over it. A front is described in this turn."""
+    key: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.key = card_key(self.digest, self.place.page, self.place.corners)
 
 
-@dataclass(frozen=True)
+def card_key(digest: str, page: int, corners: Sequence[int]) -> str:
+    """Equal for the same outline on the same bytes, and so always the same picture."""
+    return f"{digest}:{page}:{zlib.crc32(struct.pack('<8i', *corners)):08x}"
+
+
+def failure(error: Exception) -> tuple[Literal["skipped", "failed"], str]:
+    """The status and the message for one of `BAD_SCAN`."""
+    if isinstance(error, NotAPictureError):
+        return "skipped", str(error)
+    return "failed", str(error) if isinstance(
+        error, UnreadableScanError
+    ) else f"could not be processed: {error!r}"
+
+
 class Reader:
-    long_side: int
-    crop: bool
-    orienter: Orienter
-    describers: Mapping[str, Callable[[Card], np.ndarray]]
-    rulings: Rulings | None = None
-    extras: Mapping[str, Callable[[Card], object]] = field(default_factory=dict)
-    """More to take from each upright card, backs too, while it is decoded anyway."""
+    def __init__(self, cutting: Cutting, orienter: Orienter, features: Sequence[Feature] = ()) -> None:
+        self.cutting = cutting
+        self.orienter = orienter
+        self.features = {feature.name: feature for feature in features}
+        self._describers: dict[str, Callable[[Card], np.ndarray]] = {f.name: f.describer() for f in features}
 
-    def __call__(self, named: tuple[str, Source]) -> list[Reading]:
-        """At least one reading for any file, whatever is wrong with it."""
-        name, source = named
-        try:
-            scan = Scan(source, self.long_side, self.crop)
-            return [self._read(name, found) for found in cards_on(scan, self.rulings)]
-        except NotAPictureError as error:
-            return [Reading(Verdict(name, "skipped", message=str(error)))]
-        except UnreadableScanError as error:
-            return [Reading(Verdict(name, "failed", message=str(error)))]
-        except (MemoryError, cv2.error) as error:
-            return [Reading(Verdict(name, "failed", message=f"could not be processed: {error!r}"))]
+    @property
+    def key(self) -> str:
+        """Equal for readers that give the same readings and vectors."""
+        steps = [[name, feature.cache_key] for name, feature in self.features.items()]
+        return fingerprint(self.cutting.key, self.orienter, self.orienter.version, steps)
 
-    def _read(self, name: str, found: Found) -> Reading:
-        seen = orient(self.orienter, found.card, found.ruling)
-        upright = found.card.turned(seen.turn)
-        verdict = Verdict(
-            name,
-            "ok" if seen.sure else "review",
-            card=found.number,
-            turn=seen.turn,
-            corners=found.place.corners,
-            side="back" if seen.back else "front",
-            message="" if seen.sure else UNSURE_TURN,
-            page=found.place.page,
-            identity=found.identity,
-        )
-        vectors = {} if seen.back else {key: describe(upright) for key, describe in self.describers.items()}
-        extras = {key: take(upright) for key, take in self.extras.items()}
-        return Reading(verdict, found.ruling, vectors, extras)
+    def read(self, file: str, scan: Scan, framings: Mapping[int, Framing]) -> list[tuple[Reading, Card]]:
+        """Each card, upright. `framings` go by the cards' numbers, and that under 0 is for all others."""
+        cards = []
+        for number, place in enumerate(scan.places, 1):
+            framing = framings.get(number, framings.get(0, Framing()))
+            card = (
+                Scan(scan.source, self.cutting.whole).card(place.page) if framing.whole else scan.card(number)
+            )
+            seen = self.orienter.orient(card)
+            reading = Reading(file, scan.digest, number, place, framing.whole, seen, framing.over(seen))
+            cards.append((reading, card.turned(reading.shown.turn)))
+        return cards
+
+    def describe(self, upright: Card) -> dict[str, np.ndarray]:
+        return {name: describe(upright) for name, describe in self._describers.items()}

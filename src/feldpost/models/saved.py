@@ -18,10 +18,11 @@ from sklearn.base import BaseEstimator
 
 from feldpost import __version__
 from feldpost.errors import FeldpostError
-from feldpost.pretrained.network import Network
+from feldpost.pretrained.encoder import Encoder
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
+_RENAMED_IN_2 = {"sharpness_": "inverse_temperature_", "self_taught_": "self_trained_"}
 
 
 def save(estimator: BaseEstimator, folder: Path, *, with_network: bool = False) -> None:
@@ -38,13 +39,23 @@ def save(estimator: BaseEstimator, folder: Path, *, with_network: bool = False) 
 
 
 def load(folder: Path) -> Any:
-    _check(folder)
-    tree = json.loads((folder / "estimator.json").read_text(encoding="utf-8"))
+    migration = _to_format_2 if _checked_format(folder) == 1 else None
+    tree = json.loads((folder / "estimator.json").read_text(encoding="utf-8"), object_hook=migration)
     with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
         return _decode(tree, arrays, folder.absolute() / "network")
 
 
-def _check(folder: Path) -> None:
+def _to_format_2(node: dict[str, Any]) -> dict[str, Any]:
+    if "state" in node:
+        node["state"] = {_RENAMED_IN_2.get(name, name): held for name, held in node["state"].items()}
+        if node["class"].endswith(".WordProbe"):
+            from feldpost.pretrained.network import Network  # Format 1 knew no other encoder.
+
+            node["state"]["constants"] = {"mapping": [list(pair) for pair in Network.probe_constants.items()]}
+    return node
+
+
+def _checked_format(folder: Path) -> int:
     again = "Export or copy the model again."
     try:
         manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
@@ -59,6 +70,7 @@ def _check(folder: Path) -> None:
     for name, checksum in checksums:
         if not (folder / name).is_file() or _checksum(folder / name) != checksum:
             raise FeldpostError(f"The model in {folder} is damaged: {name} is missing or changed. {again}")
+    return manifest["format"]
 
 
 def _checksum(path: Path) -> str:
@@ -90,7 +102,7 @@ class _Writer:
         if not kind.__module__.startswith("feldpost."):
             raise FeldpostError(f"A saved model holds feldpost's own estimators only, not {kind.__name__}.")
         state = {name: held for name, held in vars(estimator).items() if not name.startswith("_")}
-        if isinstance(estimator, Network):
+        if isinstance(estimator, Encoder):
             state["folder"] = None  # A place on this machine.
             if self.network_folder and not self.network_folder.exists():
                 estimator.export(self.network_folder)
@@ -112,8 +124,8 @@ def _decode(node: Any, arrays: Mapping[str, np.ndarray], network_folder: Path) -
     vars(estimator).update(
         {key: _decode(held, arrays, network_folder) for key, held in node["state"].items()}
     )
-    if isinstance(estimator, Network) and network_folder.is_dir():
-        estimator.carry(network_folder)
+    if isinstance(estimator, Encoder) and network_folder.is_dir():
+        estimator.use_export(network_folder)
     return estimator
 
 

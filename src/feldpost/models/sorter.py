@@ -1,7 +1,8 @@
 """The one estimator that owns everything learned, from a file's bytes to its theme."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
@@ -11,23 +12,23 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from feldpost.errors import UnreadableScanError, UsageError
-from feldpost.features.base import Feature, feature_class
+from feldpost.features.base import EMBEDDING, Feature, feature_class
 from feldpost.models import saved
-from feldpost.models.ensemble import Ensemble, stack, target_matrix
+from feldpost.models.ensemble import Ensemble, Vectors, stack, target_matrix
 from feldpost.models.member import Member
-from feldpost.models.reader import Reader, Reading, Rulings, orient
-from feldpost.models.verdict import Ruling, Verdict
+from feldpost.models.reader import BAD_SCAN, Framing, Reader, Reading, failure
+from feldpost.models.verdict import Verdict, verdict_fields
 from feldpost.orientation.base import Orienter
-from feldpost.pretrained.network import Network
+from feldpost.pretrained.encoder import Encoder, default_encoder
 from feldpost.scans.card import TURNS, Card
-from feldpost.scans.scan import Scan, Source
+from feldpost.scans.scan import Cutting, Scan, Source
 from feldpost.workers import map_cards, map_in_order
 
 Picture = Source | str | os.PathLike[str]
 FEATURE_SAMPLE = 100
 """Cards that the codebook and the face verifier learn from."""
 MOST_UNLABELLED = 1000
-_JUDGED_AT_ONCE = 256
+PREDICTED_AT_ONCE = 256
 
 
 class Sorter(ClassifierMixin, BaseEstimator):
@@ -37,14 +38,16 @@ class Sorter(ClassifierMixin, BaseEstimator):
     name or an estimator. `themes` are names, or names with descriptions; with them, `fit()` needs no cards.
     """
 
+    _has_seen_no_card = False
+
     def __init__(
         self,
-        features: Sequence[str | Feature] = ("siglip",),
+        features: Sequence[str | Feature] = (EMBEDDING,),
         *,
         classifiers: Mapping[str, Any] | None = None,
         themes: Mapping[str, str] | Sequence[str] | None = None,
         orientation: str = "auto",
-        network: Network | None = None,
+        network: Encoder | None = None,
         long_side: int = 800,
         crop: bool = True,
         target_precision: float = 0.95,
@@ -67,57 +70,69 @@ class Sorter(ClassifierMixin, BaseEstimator):
 
         cards = list(map_in_order(self._first_card, _sources(X)))
         labels = [_themes_in(label) for label in list(y) or [None] * len(cards)]
-        rulings = [Ruling(turn=turn) for turn in list(turns) or [None] * len(cards)]
-        if not len(cards) == len(labels) == len(rulings):
-            raise UsageError(f"Got {len(cards)} pictures, {len(labels)} labels and {len(rulings)} turns.")
-        if not 0 < self.target_precision < 1:
-            raise UsageError(f"target_precision is {self.target_precision}; give a share between 0 and 1.")
-        for name in self.classifiers or ():
-            feature_class(name)
-        network = self.network or Network()
-        features = [
-            parts.make_feature(each, {}, network) if isinstance(each, str) else clone(each)
-            for each in self.features
-        ]
-        uses_network = any(feature.name == "siglip" for feature in features)
-        has_turns = any(ruling.turn is not None for ruling in rulings)
+        framings = [Framing(turn) for turn in list(turns) or [None] * len(cards)]
+        if not len(cards) == len(labels) == len(framings):
+            raise UsageError(f"Got {len(cards)} pictures, {len(labels)} labels and {len(framings)} turns.")
+        features = self._new_features()
         orienter = parts.make_orienter(
-            self.orientation, network, uses_network=uses_network, has_turns=has_turns
+            self.orientation,
+            self._encoder,
+            uses_network=EMBEDDING in features,
+            has_turns=any(framing.turn is not None for framing in framings),
         )
-        upright = fit_and_turn(orienter, cards, rulings)
+        upright = fit_and_turn(orienter, cards, framings)
         fronts = [(card, label) for card, label in zip(upright, labels, strict=True) if card]
-        cards, labels = [card for card, label in fronts if label], [label for _, label in fronts if label]
-        unlabelled = sorted((card for card, label in fronts if not label), key=lambda card: card.key)
-
-        themes = self._themes(labels, uses_network)
-        members = {}
-        for feature in features:
-            classifier = (self.classifiers or {}).get(feature.name, parts.usual_classifier(feature.name))
-            members[feature.name] = parts.make_member(classifier, feature.name, _as_words(themes), network)
-        if not members or not (cards or all(member.reads_words for member in members.values())):
-            raise UsageError("Give labelled pictures, or use the feature siglip alone with `themes`.")
+        labelled, labels = [card for card, label in fronts if label], [label for _, label in fronts if label]
+        self._ensemble(list(features), labels)  # Refuses wrong arguments before the slow part.
         sample = sorted((card for card, _ in fronts), key=lambda card: card.key)[:FEATURE_SAMPLE]
-        vectors = {feature.name: feature.fit(sample).transform(cards) for feature in features}
-        for feature, member in zip(features, members.values(), strict=True):
-            if isinstance(member, Member) and member.reads_words:
-                member.show_unlabelled(feature.transform(unlabelled[:MOST_UNLABELLED]))
-        ensemble = Ensemble(list(themes), members, self.target_precision)
-        return self.assemble(orienter, features, ensemble.fit(vectors, target_matrix(labels, list(themes))))
-
-    def assemble(self, orienter: Orienter, features: Sequence[Feature], ensemble: Ensemble) -> Self:
-        """Take parts that were fitted one by one, as the pipeline's stages fit them."""
-        self.orienter_ = orienter
-        self.features_ = {feature.name: feature for feature in features}
-        self.ensemble_ = ensemble
-        self.classes_ = np.array(ensemble.themes)
+        vectors = {name: feature.fit(sample).transform(labelled) for name, feature in features.items()}
+        others = sorted((card for card, label in fronts if not label), key=lambda card: card.key)
+        unlabelled = (
+            features[EMBEDDING].transform(others[:MOST_UNLABELLED]) if EMBEDDING in features else None
+        )
+        self.fit_vectors(orienter, list(features.values()), vectors, labels, unlabelled)
+        self._has_seen_no_card = not cards
         return self
 
-    def get_to_know(self, readings: Iterable[Reading]) -> None:
-        """For a Sorter that was fitted on words alone: learn from these cards as from unlabelled ones."""
-        ((name, member),) = self.ensemble_.members.items()
-        if isinstance(member, Member) and (fronts := [each for each in readings if each.vectors]):
-            vectors = stack(fronts, [name])[name]
-            member.show_unlabelled(vectors).fit(vectors[:0], np.zeros((0, len(self.classes_)), bool))
+    def fit_vectors(
+        self,
+        orienter: Orienter,
+        features: Sequence[Feature],
+        vectors: Vectors,
+        labels: Sequence[Sequence[Any]],
+        unlabelled: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """The one fit, on cards that `orienter` has turned and `features` have described.
+
+        `unlabelled` are embeddings to self-train on. Returns the labelled cards' held-out probabilities.
+        """
+        ensemble = self._ensemble([feature.name for feature in features], labels)
+        for member in ensemble.members.values():
+            if isinstance(member, Member) and unlabelled is not None:
+                member.with_unlabelled(unlabelled)
+        held_out = ensemble.fit_held_out(vectors, target_matrix(labels, ensemble.themes))
+        self.orienter_, self.ensemble_ = orienter, ensemble
+        self.features_ = {feature.name: feature for feature in features}
+        self.classes_ = np.array(ensemble.themes)
+        return held_out
+
+    @property
+    def knows_only_words(self) -> bool:
+        """Whether it has just been fitted on no card at all, so that those it sorts have much to teach it."""
+        return self._has_seen_no_card
+
+    def self_trained(self, embeddings: np.ndarray) -> "Sorter":
+        """A copy of a Sorter that knows only words, which has also learned from these cards."""
+        copy = clone(self)
+        copy.fit_vectors(
+            self.orienter_, [*self.features_.values()], {EMBEDDING: embeddings[:0]}, [], embeddings
+        )
+        return copy
+
+    @property
+    def reader(self) -> Reader:
+        check_is_fitted(self)
+        return Reader(Cutting(self.long_side, self.crop), self.orienter_, list(self.features_.values()))
 
     def predict(self, X: Iterable[Picture]) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
@@ -125,14 +140,13 @@ class Sorter(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Iterable[Picture]) -> np.ndarray:
         """One row per picture, for its first card, taken as a front. `sort` tells the whole story."""
-        reader = self._reader(_all_fronts, {})
-        firsts = [readings[0] for readings in map_cards(reader, _named(X), "Reading cards")]
-        for reading in firsts:
-            if not reading.vectors:
-                raise UnreadableScanError(f"{reading.verdict.file}: {reading.verdict.message}")
-        if not firsts:
-            return np.zeros((0, len(self.classes_)))
-        return self.ensemble_.probabilities(stack(firsts, list(self.features_)))
+        firsts, read = [], partial(_read, self.reader, Framing(side="front"))
+        for cards in map_cards(read, _named(X), "Reading cards"):
+            first, vectors = cards[0]
+            if isinstance(first, Verdict):
+                raise UnreadableScanError(f"{first.file}: {first.message}")
+            firsts.append(vectors)
+        return self.ensemble_.probabilities(stack(firsts)) if firsts else np.zeros((0, len(self.classes_)))
 
     def score(self, X: Iterable[Picture], y: Iterable[Any], sample_weight: Any = None) -> float:
         """The share of pictures that get one of their themes."""
@@ -141,68 +155,105 @@ class Sorter(ClassifierMixin, BaseEstimator):
 
     def sort(self, X: Iterable[Picture]) -> list[Verdict]:
         """A verdict for each card on each picture, and one for each picture that gave no card."""
-        return [reading.verdict for reading in self.read(_named(X))]
-
-    def read(
-        self,
-        named: Sequence[tuple[str, Source]],
-        rulings: Rulings | None = None,
-        extras: Mapping[str, Callable[[Card], object]] | None = None,
-        description: str = "Sorting scans",
-    ) -> Iterator[Reading]:
-        """Stream judged readings, in the order of the pictures."""
-        readings = chain.from_iterable(map_cards(self._reader(rulings, extras or {}), named, description))
-        while some := list(islice(readings, _JUDGED_AT_ONCE)):
-            self.ensemble_.judge(some)
-            yield from some
+        read, verdicts = partial(_read, self.reader, Framing()), []
+        cards = chain.from_iterable(map_cards(read, _named(X), "Sorting scans"))
+        while some := list(islice(cards, PREDICTED_AT_ONCE)):
+            fronts = [vectors for _, vectors in some if vectors]
+            predictions = iter(self.ensemble_.predictions(stack(fronts)) if fronts else ())
+            for card, vectors in some:
+                if isinstance(card, Reading):
+                    by = next(predictions) if vectors else None
+                    fields = verdict_fields(card.shown, by.themes if by else (), [by.doubt] if by else (), by)
+                    place: dict[str, Any] = {
+                        "card": card.number,
+                        "page": card.place.page,
+                        "corners": card.place.corners,
+                    }
+                    card = Verdict(card.file, source="model" if by else "", **place, **fields)
+                verdicts.append(card)
+        return verdicts
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write everything that it needs, weights included, into a new folder."""
         check_is_fitted(self)
         saved.save(self, Path(folder), with_network=True)
 
-    def _reader(self, rulings: Rulings | None, extras: Mapping[str, Callable[[Card], object]]) -> Reader:
-        check_is_fitted(self)
-        describers = {name: feature.describer() for name, feature in self.features_.items()}
-        return Reader(self.long_side, self.crop, self.orienter_, describers, rulings, extras)
+    @property
+    def _encoder(self) -> Encoder:
+        return self.network or default_encoder()
 
     def _first_card(self, source: Source) -> Card:
-        scan = Scan(source, self.long_side, self.crop)
-        return scan.origin(1).card(source) if isinstance(source, Path) else scan.card(1)
+        scan = Scan(source, Cutting(self.long_side, self.crop))
+        return scan.cutting.card(source, scan.digest, 1) if isinstance(source, Path) else scan.card(1)
+
+    def _new_features(self) -> dict[str, Feature]:
+        from feldpost.models.parts import make_feature
+
+        features: dict[str, Feature] = {}
+        for each in self.features:
+            feature = make_feature(each, {}, self._encoder) if isinstance(each, str) else clone(each)
+            if features.setdefault(feature.name, feature) is not feature:
+                raise UsageError(f"Two features are called {feature.name!r}. Give each kind once.")
+        return features
+
+    def _ensemble(self, features: Sequence[str], labels: Sequence[Sequence[Any]]) -> Ensemble:
+        from feldpost.models.parts import make_member, usual_classifier
+
+        if not 0 < self.target_precision < 1:
+            raise UsageError(f"target_precision is {self.target_precision}; give a share between 0 and 1.")
+        chosen = self.classifiers or {}
+        for name in chosen.keys() - set(features):
+            feature_class(name)
+        themes = self._themes(labels, EMBEDDING in features)
+        words = {str(theme): description for theme, description in themes.items()}
+        members = {
+            name: make_member(chosen.get(name, usual_classifier(name)), name, words, self._encoder)
+            for name in features
+        }
+        if not members or not (labels or all(member.reads_words for member in members.values())):
+            raise UsageError(f"Give labelled pictures, or use the feature {EMBEDDING} alone with `themes`.")
+        return Ensemble(list(themes), members, self.target_precision)
 
     def _themes(self, labels: Sequence[Sequence[Any]], reads_words: bool) -> dict[Any, str]:
         given = self.themes if isinstance(self.themes, Mapping) else dict.fromkeys(self.themes or (), "")
         names = set(chain(*labels, given if reads_words else ()))
         if len(names) < 2:
-            raise UsageError("Sorting needs two themes: give labels, or `themes` with the feature siglip.")
+            raise UsageError(
+                f"Sorting needs two themes: give labels, or `themes` with the feature {EMBEDDING}."
+            )
         return {name: given.get(name, "") for name in np.array(sorted(names)).tolist()}
 
 
-def fit_and_turn(orienter: Orienter, cards: Sequence[Card], rulings: Sequence[Ruling]) -> list[Card | None]:
+def fit_and_turn(orienter: Orienter, cards: Sequence[Card], framings: Sequence[Framing]) -> list[Card | None]:
     """Fit the orienter and return each card upright, or None for a back.
 
     It learns from the cards whose turn is known; where none is, it takes them all as upright.
     """
-    pairs = list(zip(cards, rulings, strict=True))
-    if wrong := {ruling.turn for ruling in rulings} - {None, *TURNS}:
+    pairs = list(zip(cards, framings, strict=True))
+    if wrong := {framing.turn for framing in framings} - {None, *TURNS}:
         raise UsageError(f"A turn is 0, 90, 180 or 270, not {wrong.pop()!r}.")
-    orienter.fit([card.turned(ruling.turn) for card, ruling in pairs if ruling.turn is not None] or cards)
-    seen = map_cards(lambda pair: orient(orienter, *pair), pairs, "Turning cards upright")
+    orienter.fit([card.turned(framing.turn) for card, framing in pairs if framing.turn is not None] or cards)
+    seen = map_cards(lambda pair: pair[1].over(orienter.orient(pair[0])), pairs, "Turning cards upright")
     return [None if each.back else card.turned(each.turn) for each, card in zip(seen, cards, strict=True)]
+
+
+def _read(
+    reader: Reader, framing: Framing, named: tuple[str, Source]
+) -> Sequence[tuple[Reading | Verdict, Vectors]]:
+    """The picture's cards, each front with its vectors, or else why it has none."""
+    name, source = named
+    try:
+        cards = reader.read(name, Scan(source, reader.cutting), {0: framing})
+        return [(card, {} if card.shown.back else reader.describe(upright)) for card, upright in cards]
+    except BAD_SCAN as error:
+        status, message = failure(error)
+        return [(Verdict(name, status, message=message), {})]
 
 
 def _themes_in(label: Any) -> list[Any]:
     """None, NaN and an empty text, as a table has them for an empty cell, are no label."""
     themes = [label] if np.ndim(label) == 0 else label
     return [theme for theme in themes if theme is not None and theme == theme and theme != ""]
-
-
-def _as_words(themes: Mapping[Any, str]) -> dict[str, str]:
-    return {str(theme): description for theme, description in themes.items()}
-
-
-def _all_fronts(*_: Any) -> Ruling:
-    return Ruling(side="front")
 
 
 def _sources(pictures: Iterable[Picture]) -> list[Source]:

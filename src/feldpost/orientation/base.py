@@ -1,8 +1,7 @@
 """What every way of turning cards upright offers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from sklearn.base import BaseEstimator
 
@@ -11,8 +10,7 @@ from feldpost.scans.card import Card
 OrientationMethod = Literal["auto", "network", "svm", "none"]
 
 
-@dataclass(frozen=True)
-class Orientation:
+class Orientation(NamedTuple):
     turn: int = 0
     """Degrees clockwise that make the card upright; 0 when unsure."""
     sure: bool = True
@@ -22,6 +20,9 @@ class Orientation:
 
 class Orienter(BaseEstimator):
     """Leaves every card as it was scanned; the methods that turn cards subclass it."""
+
+    version: ClassVar[int] = 1
+    """Raise it in a subclass whose `orient` gives other answers."""
 
     def fit(self, upright_cards: Sequence[Card], y: Any = None) -> Self:
         return self

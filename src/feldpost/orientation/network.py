@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from feldpost.features.siglip import look_at
+from feldpost.features.siglip import encode
 from feldpost.orientation.base import Orientation, Orienter
-from feldpost.pretrained.network import Look, Network
+from feldpost.pretrained.encoder import Encoder, Encoding, default_encoder
 from feldpost.scans.card import TURNS, Card
-from feldpost.storage.fingerprints import code_version, fingerprint
+from feldpost.storage.fingerprints import fingerprint
 
-HEADS_FILE = Path(__file__).with_name("heads.npy")
-"""Written by `scripts/train_heads.py`."""
 # Leads of the best turn over the next, the first two per look. The heads aim for 10 in each look.
 _LEAD_TO_STAY = 1.0
 _LEAD_TO_TURN = 2.5
@@ -39,37 +36,39 @@ class Votes(NamedTuple):
         return cls(outputs[:4], outputs[4:8], float(outputs[8]), float(outputs[9]))
 
 
-def head_outputs(heads: np.ndarray, look: Look) -> np.ndarray:
+def head_outputs(heads: np.ndarray, encoding: Encoding) -> np.ndarray:
     """`heads` has a row for each number of the embedding and the layout, then the bias, and ten columns."""
-    return np.concatenate([look.embedding, look.layout, [1]]) @ heads
+    return np.concatenate([encoding.embedding, encoding.layout, [1]]) @ heads
 
 
 class NetworkOrienter(Orienter):
     """Needs no training. A plainly upright card costs the one pass that also describes it."""
 
-    def __init__(self, network: Network | None = None) -> None:
+    def __init__(self, network: Encoder | None = None) -> None:
         self.network = network
 
     def fit(self, upright_cards: Sequence[Card], y: Any = None) -> Self:
         """Keep the shipped heads, so that a saved model has those that go with its graph."""
-        self.heads_ = np.load(HEADS_FILE)
+        self.heads_ = (self.network or default_encoder()).orientation_heads()
         return self
 
     def orient(self, card: Card) -> Orientation:
-        network = self.network or Network()
-        heads, version = self._heads
-        step = fingerprint(network, version)
+        encoder, heads, step = self._voters
 
         def votes(quarter: int) -> Votes:
             turned = card.turned(TURNS[quarter])
-            return Votes.of(turned.remember(step, lambda: head_outputs(heads, look_at(network, turned))))
+            return Votes.of(turned.remember(step, lambda: head_outputs(heads, encode(encoder, turned))))
 
         return cascade(votes)
 
+    def __fingerprint__(self) -> str:
+        return self._voters[2]
+
     @cached_property
-    def _heads(self) -> tuple[np.ndarray, str]:
-        heads = (self.heads_ if hasattr(self, "heads_") else np.load(HEADS_FILE)).astype(float)
-        return heads, fingerprint(heads, code_version(__name__))
+    def _voters(self) -> tuple[Encoder, np.ndarray, str]:
+        encoder = self.network or default_encoder()
+        heads = (self.heads_ if hasattr(self, "heads_") else encoder.orientation_heads()).astype(float)
+        return encoder, heads, fingerprint("votes", encoder, heads)
 
 
 def cascade(votes: Callable[[int], Votes]) -> Orientation:

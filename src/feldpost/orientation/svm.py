@@ -12,9 +12,9 @@ from feldpost.descriptors.rbf_svm import RbfSvm, fit_svm, svm_scores
 from feldpost.errors import UsageError
 from feldpost.orientation.base import Orientation, Orienter
 from feldpost.scans.card import TURNS, Card, Pixels
-from feldpost.storage.fingerprints import code_version, fingerprint
 from feldpost.workers import map_in_order
 
+_TINY_IMAGE_STEP = "tiny image 1"
 _THUMBNAIL, _TILES, _DIRECTIONS = 7, 3, 8
 _GRADIENT_SIDE = 200
 _PENALTY = 4
@@ -111,8 +111,7 @@ class SvmOrienter(Orienter):
 
 
 def _views(card: Card) -> np.ndarray:
-    step = fingerprint("tiny image", code_version(__name__))
-    return in_all_turns(card.remember(step, lambda: tiny_image(card.pixels)))
+    return in_all_turns(card.remember(_TINY_IMAGE_STEP, lambda: tiny_image(card.pixels)))
 
 
 def _learn(views: np.ndarray) -> RbfSvm:

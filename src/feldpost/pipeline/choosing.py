@@ -28,7 +28,7 @@ def words_only(themes: Mapping[str, str], project: Project | None) -> Sorter:
     return Sorter(
         themes=themes,
         orientation="none" if settings.orientation == "none" else "network",
-        network=project.network,
+        network=project.encoder,
         target_precision=settings.ensemble.target_precision,
         **settings.cards.model_dump(),
     ).fit()

@@ -4,17 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
-from feldpost.catalogue.boxes import read_boxes
 from feldpost.errors import FeldpostError
-from feldpost.experiments.gabor_paper import gabor_tables
-from feldpost.experiments.postcard_paper import FEATURES, Scanned, faces_table, theme_tables
 from feldpost.experiments.splits import paper_splits
 from feldpost.experiments.table import Table
 from feldpost.features.faces import Faces
-from feldpost.pipeline.deck import Deck
-from feldpost.pipeline.lab import Lab
+from feldpost.formats.boxes import read_boxes
+from feldpost.models.reader import Reader
+from feldpost.orientation.base import Orienter
+from feldpost.papers.gabor_paper import gabor_tables
+from feldpost.papers.postcard_paper import FEATURES, Scanned, faces_table, theme_tables
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.repro import reproduce
+from feldpost.pipeline.training import Training
+from feldpost.pipeline.training_set import TrainingSet
 from feldpost.pipeline.versioning import git_commit
 from feldpost.scans.scan import Scan
 from feldpost.storage.fingerprints import fingerprint
@@ -25,36 +27,40 @@ def postcards(project: Project, boxes: Path | None) -> list[Table]:
     """Tables 1 to 3 need labels, and table 4 needs boxes."""
     tables, data_hash = [], ""
     faces = _faces_table(project, boxes) if boxes else None
-    if not faces or project.people().themes():
-        lab = _lab(project)
-        features = {name: lab.compute_feature(name)[0] for name in FEATURES}
-        splits = paper_splits(lab.targets.argmax(axis=1))
-        tables = theme_tables(_as_scanned(lab), lab.targets, features, splits, project.settings.data.sample)
-        data_hash = lab.deck.data_hash
+    if not faces or project.collection(Reader(project.cutting, Orienter())).catalogue().themes:
+        training = _training(project)
+        features = {name: training.compute_feature(name)[0] for name in FEATURES}
+        splits = paper_splits(training.targets.argmax(axis=1))
+        tables = theme_tables(
+            _as_scanned(training), training.targets, features, splits, project.settings.data.sample
+        )
+        data_hash = training.examples.data_hash
     if faces:
         tables, data_hash = [*tables, faces[0]], data_hash or faces[1]
     return _logged(project, "postcards", tables, data_hash)
 
 
 def gabor(project: Project, single: str | None, pair: tuple[str, str] | None) -> list[Table]:
-    lab = _lab(project)
-    signatures = lab.compute_feature("gabor")[1]
-    tables = gabor_tables(signatures, lab.targets.argmax(axis=1), list(lab.themes), single=single, pair=pair)
-    return _logged(project, "gabor", tables, lab.deck.data_hash)
+    training = _training(project)
+    signatures = training.compute_feature("gabor")[1]
+    tables = gabor_tables(
+        signatures, training.targets.argmax(axis=1), list(training.themes), single=single, pair=pair
+    )
+    return _logged(project, "gabor", tables, training.examples.data_hash)
 
 
-def _lab(project: Project) -> Lab:
+def _training(project: Project) -> Training:
     reproduce(project, "orient")
-    lab = Lab(project)
-    if not lab.repeats:
+    training = Training(project)
+    if not training.repeats:
         raise FeldpostError("The experiments need themes with two labelled cards or more. Label more cards.")
-    return lab
+    return training
 
 
-def _as_scanned(lab: Lab) -> Scanned:
+def _as_scanned(training: Training) -> Scanned:
     """Labels that give turns tell how the cards really lay. Otherwise they are laid as the paper's were."""
-    upright = lab.project.cards(lab.deck.labelled)
-    if not any(entry.turn for entry in Deck.read(lab.project.work / "cards.json").entries):
+    upright = training.cards(training.examples.labelled)
+    if not any(entry.turn for entry in TrainingSet.read(training.project.work / "cards.json").entries):
         return Scanned.in_landscape(upright)
     return Scanned([card.turned(-card.turn) for card in upright], np.array([card.turn for card in upright]))
 
@@ -64,9 +70,9 @@ def _faces_table(project: Project, sheet: Path) -> tuple[Table, str]:
     long_side = project.settings.cards.long_side
     cards, true_boxes = [], []
     for name, boxes in read_boxes(sheet, list(paths)).items():
-        scan = Scan(paths[name], long_side, crop=False)
-        cards.append(scan.origin(1).card(paths[name]))
-        true_boxes.append(boxes * long_side / max(scan.places()[0].corners))
+        scan = Scan(paths[name], project.cutting.whole)
+        cards.append(scan.cutting.card(paths[name], scan.digest, 1))
+        true_boxes.append(boxes * long_side / max(scan.places[0].corners))
     faces = Faces(**project.settings.arguments("faces", Faces))
     return faces_table(cards, true_boxes, faces), fingerprint([card.key for card in cards], true_boxes)
 

@@ -1,30 +1,43 @@
 """A project folder: where its files lie, and what its settings and sheets say."""
 
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
-from feldpost.catalogue.decisions import Decisions
-from feldpost.catalogue.labels import LabelSheet, labels_from_folders, read_labels
-from feldpost.catalogue.people import People
-from feldpost.catalogue.themes import read_themes
+from feldpost.collection.collection import Collection
+from feldpost.collection.decisions import Decisions
+from feldpost.collection.holdings import Sources
+from feldpost.collection.labels import LabelSheet
+from feldpost.collection.log import DecisionLog
 from feldpost.errors import FeldpostError, UsageError
-from feldpost.pipeline.deck import Entry
+from feldpost.features.base import EMBEDDING, feature_class
+from feldpost.formats.labels import labels_from_folders, read_labels
+from feldpost.formats.themes import read_themes
+from feldpost.models.reader import Reader
+from feldpost.orientation.base import Orienter
+from feldpost.orientation.network import NetworkOrienter
 from feldpost.pipeline.settings import Settings, read_settings
-from feldpost.pretrained.network import Network
-from feldpost.scans.card import Card
+from feldpost.pipeline.versioning import Checkout
+from feldpost.pretrained.encoder import Encoder, default_encoder
 from feldpost.scans.find import ScanFile, find_files, pictures_among
+from feldpost.scans.scan import Cutting
+from feldpost.tracking.references import locate_champion
 from feldpost.tracking.store import Store
+
+UNFINISHED = ".feldpost-init"
+"""In a folder for as long as `init` is at work in it."""
 
 
 class Project:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self.params = self.root / "params.yaml"
-        self.decisions = self.root / "decisions.jsonl"
+        self.log = self.root / "decisions.jsonl"
         self.sample = self.root / "sample.txt"
         self.metrics = self.root / "metrics.json"
         self.receipt = self.root / "mlruns" / "published.json"
@@ -35,6 +48,8 @@ class Project:
     def around(cls, folder: Path) -> Self | None:
         """The project that this folder lies in. Other people's DVC projects are not mistaken for one."""
         for root in (folder.resolve(), *folder.resolve().parents):
+            if (root / UNFINISHED).exists():
+                raise UsageError(f"`feldpost init` did not finish making {root}. Run it again.")
             if (root / "dvc.yaml").is_file() and b"feldpost stage" in (root / "dvc.yaml").read_bytes():
                 return cls(root)
         return None
@@ -60,43 +75,87 @@ class Project:
         return (self.root / self.settings.data.scans).resolve()
 
     @cached_property
-    def network(self) -> Network:
+    def encoder(self) -> Encoder:
         folder = self.settings.network.folder
-        return Network(folder and str(self.root / Path(folder).expanduser()), self.settings.network.precision)
+        return default_encoder(
+            folder and str(self.root / Path(folder).expanduser()), self.settings.network.precision
+        )
+
+    @cached_property
+    def cutting(self) -> Cutting:
+        return Cutting(**self.settings.cards.model_dump())
 
     @cached_property
     def files(self) -> list[ScanFile]:
         return collection_files(self.scans)
 
-    def cards(self, entries: Sequence[Entry]) -> list[Card]:
-        """The entries' cards, turned as far as is known."""
-        paths = {file.name: file.path for file in self.files}
-        if gone := [entry.file for entry in entries if entry.file not in paths]:
-            raise FeldpostError(f"{gone[0]} is no longer in {self.scans}. Run `feldpost train` again.")
-        return [entry.origin.card(paths[entry.file]).turned(entry.turn or 0) for entry in entries]
+    @cached_property
+    def decisions(self) -> Decisions:
+        """All of them. The tracked file gets back any that it has lost."""
+        checkout = Checkout(self.root, self.log.name)
+        decisions = Decisions(DecisionLog(self.log, checkout.journal, checkout.may_write), checkout.author)
+        checkout.merge_by_union()
+        decisions.synchronise()
+        return decisions
 
-    def people(self, files: Sequence[ScanFile] | None = None) -> People:
-        """What was said of these files, or of the whole collection. Others have no row in its sheet."""
+    def tracked_decisions(self) -> Decisions:
+        """Those that the stages learn from, and that a commit holds."""
+        log = DecisionLog(self.log, Checkout(self.root, self.log.name).journal)
+        log.refresh()
+        if log.untracked:
+            logging.getLogger("feldpost").warning(
+                "Training leaves out %d decisions that are not in %s as it is checked out. On a branch, "
+                "`feldpost train` puts them in.",
+                len(log.untracked),
+                self.log.name,
+            )
+        return Decisions(DecisionLog(self.log))
+
+    def reader(self, *, embeddings: bool) -> Reader:
+        """It turns cards as the project's models do. An SVM exists only once it is trained."""
+        method, orienter = self.settings.orientation, Orienter()
+        if method == "network" or (method == "auto" and EMBEDDING in self.settings.features):
+            orienter = NetworkOrienter(self.encoder)
+        elif method != "none" and (champion := locate_champion(self.store)):
+            orienter = champion.load().orienter_
+        embeddings |= isinstance(orienter, NetworkOrienter)  # They come with the turn.
+        return Reader(self.cutting, orienter, [feature_class(EMBEDDING)(self.encoder)] * embeddings)
+
+    def collection(
+        self, reader: Reader, sources: Sources | None = None, decisions: Decisions | None = None
+    ) -> Collection:
+        """Of the project's own scans, unless `sources` has others."""
+        sources = sources or self.sources()
+        path = self.root / ".feldpost" / "collection.sqlite" if sources.folder else None
+        return Collection(sources, reader, decisions or self.decisions, path)
+
+    def sources(self, files: Sequence[ScanFile] | None = None) -> Sources:
+        """For the whole collection, or for any files. Those from elsewhere have no row in its sheet."""
         data = self.settings.data
-        themes = read_themes(self.root / data.themes)
-        decisions = Decisions(self.decisions)
-        inside = self._inside(files) if files is not None else {str(f.path): str(f.path) for f in self.files}
-        if not inside:
-            return People(LabelSheet(), decisions, themes, {})
+        inside, listing = self._inside(files or ()), self.root / data.themes
+        # Other scans can be sorted where the project's own data is missing, as in a fresh clone.
+        themes = read_themes(listing) if inside or not files or listing.exists() else {}
+        cut_since = datetime.fromtimestamp(self.params.stat().st_mtime, UTC)
+        sources = Sources(files or (), LabelSheet(), themes, self.settings.pairs, None, {}, cut_since)
+        if files and not inside:
+            return sources
         sheet = read_sheet_or_folders(self.root / data.labels, data.labels_from_folders, self.files, themes)
-        names = {str(file.path): file.name for file in self.files}
-        return People(
-            sheet, decisions, themes, {given: names.get(path, "") for given, path in inside.items()}
-        )
+        own = {str(file.path): file.name for file in self.files}
+        names = {given: own[path] for given, path in inside.items() if path in own}
+        if not files or (len(files) == len(own) and all(names.get(f.name) == f.name for f in files)):
+            return replace(sources, files=files or self.files, sheet=sheet, folder=self.scans, names=None)
+        return replace(sources, sheet=sheet.renamed(names), names=names)
 
     def _inside(self, files: Sequence[ScanFile]) -> dict[str, str]:
-        """Those that are scans of the collection, by whichever path, each with its path in `files`."""
+        """By name: those that lie among the scans, by whichever path, each with its path there."""
         resolved, start = cache(Path.resolve), str(self.scans).rstrip(os.sep) + os.sep
         paths = {
-            str(path): str(path if str(path).startswith(start) else resolved(path.parent) / path.name)
-            for path in (file.path for file in files)
+            file.name: str(
+                file.path if str(file.path).startswith(start) else resolved(file.path.parent) / file.path.name
+            )
+            for file in files
         }
-        return {given: path for given, path in paths.items() if path.startswith(start)}
+        return {name: path for name, path in paths.items() if path.startswith(start)}
 
 
 def collection_files(scans: Path) -> list[ScanFile]:
@@ -126,4 +185,4 @@ def read_sheet_or_folders(
         for label in sheet.labels
     ]
     merged = {(label.file, label.card): label for label in (*folders.labels, *rows)}
-    return LabelSheet(list(merged.values()), folders.problems + sheet.problems)
+    return LabelSheet(list(merged.values()), folders.problems + sheet.problems, sheet.unmatched)

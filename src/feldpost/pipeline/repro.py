@@ -10,11 +10,17 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from feldpost import workers
 from feldpost.errors import FeldpostError, StageFailedError
 from feldpost.pipeline import stamps
 from feldpost.pipeline.inventory import watch_scans
 from feldpost.pipeline.project import Project
+from feldpost.pipeline.reading import report
 from feldpost.pipeline.receipt import Receipt
+from feldpost.pipeline.stages.preprocess import cut_for_training
+
+_INTERRUPTED = ("-2", "130", "3221225786")
+"""How a stage ends on Ctrl-C: by itself, in a shell, and on Windows."""
 
 
 @contextmanager
@@ -30,25 +36,34 @@ def dvc_repository(root: Path) -> Iterator[Any]:
             yield repository
     except DvcException as error:
         if isinstance(error.__cause__, StageCmdFailedError):
-            raise StageFailedError(str(error), str(error.__cause__).rpartition(" ")[2]) from error
+            if (exit_code := str(error.__cause__).rpartition(" ")[2]) in _INTERRUPTED:
+                raise KeyboardInterrupt from None
+            raise StageFailedError(str(error), exit_code) from error
         raise FeldpostError(": ".join(map(str, filter(None, (error, error.__cause__))))) from error
 
 
 def reproduce(project: Project, target: str = "publish") -> bool:
     """Bring the stages up to date, and say whether any had to run."""
     project.settings.check_methods()
-    project.people()  # A missing folder or a sheet that matches nothing stops here, before any hashing.
-    with _one_at_a_time(project), dvc_repository(project.root) as repository:
+    workers.scheduler.set(project.settings.scheduler)
+    with _one_at_a_time(project):
+        # What is wrong or missing is said here, since DVC may find no stage to run.
+        collection = cut_for_training(project, project.decisions)[0]
+        collection.note_whereabouts()
+        project.log.open("a").close()
+        stamps.migrate_stages(project.root)
         if project.settings.code == stamps.FOLDER:
             stamps.write_stamps(project.root)
         watch_scans(project.root, project.scans, project.files)
-        project.decisions.open("a").close()
         if project.receipt.exists() and not Receipt.read(project.receipt).holds_for(project.store):
             project.receipt.unlink()
         os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
         os.environ["DVC_ROOT"] = str(project.root)
-        with chdir(project.root):  # DVC would split a target's path at any `@`.
-            return bool(repository.reproduce(target))
+        # DVC would split a target's path at any `@`.
+        with dvc_repository(project.root) as repository, chdir(project.root):
+            has_run = bool(repository.reproduce(target))
+    report(collection)
+    return has_run
 
 
 def change_settings(params: Path, changes: Mapping[str, Any]) -> None:

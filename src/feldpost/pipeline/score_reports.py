@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from feldpost.catalogue.sheets import csv_bytes
 from feldpost.experiments import charts, evaluation
 from feldpost.experiments.evaluation import Outcome
 from feldpost.experiments.results import Results
-from feldpost.pipeline.lab import Lab
+from feldpost.formats.sheets import csv_bytes
+from feldpost.pipeline.training import Training
 from feldpost.storage.atomic import write_atomically
 
 _MISTAKES_SHOWN = 24
@@ -24,16 +24,16 @@ _COMBINATION_COLUMNS = [
 ]
 
 
-def theme_rows(lab: Lab, repeats: Sequence[Outcome]) -> list[dict[str, Any]]:
-    counts = evaluation.confusion(repeats, lab.targets)
+def theme_rows(training: Training, repeats: Sequence[Outcome]) -> list[dict[str, Any]]:
+    counts = evaluation.confusion(repeats, training.targets)
     return [
         {
             "theme": theme,
-            "cards": int(lab.targets[:, at].sum()),
+            "cards": int(training.targets[:, at].sum()),
             "precision": _share(counts[at, at], counts[:, at].sum()),
             "recall": _share(counts[at, at], counts[at].sum()),
         }
-        for at, theme in enumerate(lab.themes)
+        for at, theme in enumerate(training.themes)
     ]
 
 
@@ -41,9 +41,11 @@ def _share(part: int, whole: int) -> float | None:
     return round(float(part / whole), 4) if whole else None
 
 
-def write_score_reports(lab: Lab, results: Results, repeats: Sequence[Outcome], folder: Path) -> None:
-    themes = list(lab.themes)
-    counts = evaluation.confusion(repeats, lab.targets)
+def write_score_reports(
+    training: Training, results: Results, repeats: Sequence[Outcome], folder: Path
+) -> None:
+    themes = list(training.themes)
+    counts = evaluation.confusion(repeats, training.targets)
     rows: list[dict[str, Any]] = [run.parameters | run.metrics for run in results.combinations]
     answers = [[themes[true], themes[given]] for (true, given), n in np.ndenumerate(counts) for _ in range(n)]
     files = {
@@ -54,22 +56,22 @@ def write_score_reports(lab: Lab, results: Results, repeats: Sequence[Outcome], 
         "answers.csv": csv_bytes(["label", "given"], answers),
         "combinations.png": charts.combinations_chart(rows, str(results.chosen["features"])),
         "confusion.png": charts.confusion_chart(counts, themes),
-        "mistakes.png": _mistakes_sheet(lab, repeats),
+        "mistakes.png": _mistakes_sheet(training, repeats),
     }
     for name, content in files.items():
         write_atomically(folder / name, content)
 
 
-def _mistakes_sheet(lab: Lab, repeats: Sequence[Outcome]) -> bytes:
-    themes, labelled = list(lab.themes), lab.deck.labelled
-    mistakes = evaluation.worst_mistakes(repeats, lab.targets, _MISTAKES_SHOWN)
+def _mistakes_sheet(training: Training, repeats: Sequence[Outcome]) -> bytes:
+    themes, labelled = list(training.themes), training.examples.labelled
+    mistakes = evaluation.worst_mistakes(repeats, training.targets, _MISTAKES_SHOWN)
     entries = [labelled[card] for card, _, _ in mistakes]
     shown = [
         (
             card.pixels,
             f"{entry.file[-32:]}\nlabel: {'; '.join(entry.themes)}\ngiven: {themes[given]} ({sure:.0%})",
         )
-        for card, entry, (_, given, sure) in zip(lab.project.cards(entries), entries, mistakes, strict=True)
+        for card, entry, (_, given, sure) in zip(training.cards(entries), entries, mistakes, strict=True)
     ]
     title = "The surest mistakes on test cards. Some may be mistakes in the labels."
     return charts.cards_sheet(shown, title if shown else "No test card was wrong.")

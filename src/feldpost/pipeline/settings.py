@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from feldpost.catalogue.pairs import Pattern, shares_wildcards
+from feldpost.collection.pairs import Pattern, shares_wildcards
 from feldpost.errors import UsageError
 from feldpost.orientation.base import OrientationMethod
 

@@ -8,12 +8,15 @@ from pathlib import Path
 
 from feldpost import __version__
 from feldpost.storage.atomic import write_atomically
-from feldpost.storage.fingerprints import PACKAGE, fingerprint
+from feldpost.storage.fingerprints import fingerprint
 
 FOLDER = ".feldpost/code"
+PACKAGE = Path(__file__).parents[1]
+_IN_FORMAT_1 = "      - ${code}/catalogue\n"
 _WATCHED = (
     "scans",
-    "catalogue",
+    "collection",
+    "formats",
     "orientation",
     "pretrained",
     "descriptors",
@@ -21,6 +24,15 @@ _WATCHED = (
     "experiments",
     "pipeline",
 )
+
+
+def migrate_stages(root: Path) -> None:
+    """The stages of a format 1 project watch a package that has since become two."""
+    stages = (root / "dvc.yaml").read_text(encoding="utf-8")
+    if _IN_FORMAT_1 in stages:
+        now = "".join(_IN_FORMAT_1.replace("catalogue", name) for name in ("collection", "formats"))
+        write_atomically(root / "dvc.yaml", stages.replace(_IN_FORMAT_1, now))
+        (root / FOLDER / "catalogue").unlink(missing_ok=True)
 
 
 def write_stamps(root: Path) -> list[str]:

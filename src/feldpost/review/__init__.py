@@ -1,1 +1,1 @@
-"""The archivist's loop: survey a collection, suggest, take decisions in a browser, search and hand over."""
+"""The review page and its HTTP routes."""

@@ -44,5 +44,5 @@ class Card:
         return replace(self, turn=(self.turn + degrees) % 360)
 
     def remember(self, step: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
-        """This card's result, in this turn, of the step whose settings and code `step` fingerprints."""
+        """This card's result, in this turn, of the step whose settings and version `step` names."""
         return self.cache.remember(f"{self.key}/{self.turn}/{step}", compute)

@@ -1,8 +1,9 @@
 """Cut each card out of a scan: deskewed, at working size, not yet turned upright."""
 
 import math
-from dataclasses import dataclass
+import struct
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,20 +12,43 @@ from feldpost.errors import UnreadableScanError
 from feldpost.scans.card import Pixels
 from feldpost.scans.crop import find_cards
 from feldpost.scans.decode import Page, decode
+from feldpost.scans.miniature import miniature
 from feldpost.scans.outline import box, resized, side_lengths
 
 # A JPEG decodes at 1/2, 1/4 or 1/8 of its size, so asking for a little less often saves a whole step.
 _FIRST_DECODE = 0.85
 _MOST_ENLARGEMENT = 1.35
 _GIANT_SIDE = 8000
+_PLACE = struct.Struct("<11i")
 
 
-@dataclass(frozen=True)
-class Cut:
-    pixels: Pixels
+class Place(NamedTuple):
+    """Where a card lies in its file."""
+
     page: int
     corners: tuple[int, ...]
     """x, y of the four corners, clockwise from the top left, in the full page after its EXIF orientation."""
+    page_size: tuple[int, int]
+    miniature: bytes
+    """Of the whole page."""
+
+    def to_bytes(self) -> bytes:
+        return _PLACE.pack(self.page, *self.corners, *self.page_size) + self.miniature
+
+    @classmethod
+    def from_bytes(cls, packed: bytes) -> "Place":
+        numbers = _PLACE.unpack_from(packed)
+        return cls(numbers[0], numbers[1:9], numbers[9:], packed[_PLACE.size :])
+
+    @property
+    def page_corners(self) -> tuple[int, ...]:
+        width, height = self.page_size
+        return 0, 0, width, 0, width, height, 0, height
+
+
+class Cut(NamedTuple):
+    pixels: Pixels
+    place: Place
 
 
 def cut_scan(source: Path | bytes, *, long_side: int = 800, crop: bool = True) -> list[Cut]:
@@ -44,7 +68,7 @@ def cut_scan(source: Path | bytes, *, long_side: int = 800, crop: bool = True) -
     if too_small:
         for page in decode(source, min(math.ceil(needed_side), _GIANT_SIDE)):
             cuts += _cut_page(page, too_small.get(page.number, []), long_side)
-    return sorted(cuts, key=lambda cut: cut.page)
+    return sorted(cuts, key=lambda cut: cut.place.page)
 
 
 def cut_pixels(pixels: Pixels, *, long_side: int = 800, crop: bool = True) -> list[Cut]:
@@ -74,11 +98,11 @@ def _outlines(page: Page, crop: bool) -> list[np.ndarray]:
 
 
 def _cut_page(page: Page, outlines: list[np.ndarray], long_side: int) -> list[Cut]:
+    small = miniature(page.pixels)
     return [
         Cut(
             _straighten(page.pixels, outline / _reduction(page), long_side),
-            page.number,
-            tuple(int(number) for number in outline.flat),
+            Place(page.number, tuple(int(number) for number in outline.flat), page.size, small),
         )
         for outline in outlines
     ]

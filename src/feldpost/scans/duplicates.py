@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from feldpost.scans.alignment import BATCH_PIXELS, aligned, blurred, detail, evened, laid_over
+from feldpost.scans.card import Card
 from feldpost.scans.lookalikes import LAYOUT_SIDE, lookalikes
 from feldpost.scans.signature import SIDE, signature, squareness_of, thumbnails_of
 
-__all__ = ["group_duplicates", "signature"]
-
+_SIGNATURE_STEP = "signature 1"
 # Each round of alignment: the side in pixels, its steps, the least correlation, the pairs kept per card.
 _ROUNDS = ((LAYOUT_SIDE, 4, 0.7, 2), (32, 2, 0.75, 1), (SIDE, 2, 0.85, 1))
 _MOST_MISMATCH = 0.4
@@ -36,6 +36,10 @@ class _Pairs:
         for turn in (1, 2, 3):
             first[self.turns == turn] = np.rot90(first[self.turns == turn], turn, axes=(1, 2))
         return first, of_cards[self.earlier]
+
+
+def duplicate_signature(card: Card) -> np.ndarray:
+    return card.remember(_SIGNATURE_STEP, lambda: signature(card.pixels))
 
 
 def group_duplicates(signatures: np.ndarray) -> np.ndarray:

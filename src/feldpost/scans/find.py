@@ -9,6 +9,7 @@ from pathlib import Path
 
 from feldpost.errors import FeldpostError
 from feldpost.scans.formats import HEAD_BYTES, format_of, looks_like_picture
+from feldpost.storage.atomic import SCRATCH
 
 OUTPUT_MARKER = ".feldpost-output"
 """A folder that holds this file was written by feldpost, and is not read back as scans."""
@@ -45,6 +46,25 @@ def find_files(paths: Sequence[Path], *, leave_out: Sequence[Path] = ()) -> list
 def pictures_among(files: Sequence[ScanFile]) -> list[ScanFile]:
     """The files that are named like a picture or, whatever their ending, start like one."""
     return [file for file in files if looks_like_picture(file.name) or _starts_like_a_picture(file.path)]
+
+
+def is_out_of_reach(folder: Path) -> bool:
+    """Whether it looks like a drive that is not connected: empty, closed to us, or a link to nowhere."""
+    try:
+        return not any(folder.iterdir())
+    except NotADirectoryError:
+        return False
+    except OSError:
+        return os.path.lexists(folder)
+
+
+def folders_out_of_reach(root: Path) -> list[Path]:
+    found: list[Path] = []
+    for folder, folders, files in os.walk(root):
+        links = (name for name in files if not os.path.splitext(name)[1])  # noqa: PTH122  (quicker)
+        found += filter(is_out_of_reach, (Path(folder, name) for name in (*folders, *links)))
+        folders[:] = [name for name in folders if not name.startswith(".")]
+    return sorted(found)
 
 
 def _starts_like_a_picture(path: Path) -> bool:
@@ -85,6 +105,8 @@ def _walk(root: Path, seen_folders: set[str]) -> Iterator[tuple[str, str]]:
         if name and any(entry.name == OUTPUT_MARKER for entry in entries):
             continue
         for entry in entries:
+            if SCRATCH.fullmatch(entry.name):
+                continue
             child = (entry.path, f"{name}/{entry.name}" if name else entry.name)
             if not _is_folder(entry):
                 yield child

@@ -3,104 +3,99 @@
 import hashlib
 import os
 import time
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from stat import S_ISREG
 
-import cv2
 import numpy as np
 
 from feldpost.errors import NotAPictureError, UnreadableScanError
 from feldpost.scans.card import Card, Pixels
-from feldpost.scans.cut import Cut, cut_pixels, cut_scan
-from feldpost.scans.duplicates import signature
+from feldpost.scans.cut import Cut, Place, cut_pixels, cut_scan
 from feldpost.scans.formats import looks_like_picture
 from feldpost.storage.cache import Cache, DiskCache
-from feldpost.storage.fingerprints import code_version, fingerprint
+from feldpost.storage.fingerprints import fingerprint
 
 Source = Path | bytes | np.ndarray
-THUMBNAIL_SIDE = 256
+CUTTING_VERSION = 1
+"""Of decoding, finding the cards and straightening them."""
 # Some file systems keep times to two seconds, so a younger file could change again unseen.
 _SETTLED_NS = 3_000_000_000
 _QUICKLY_HASHED_BYTES = 500_000_000
 
 
 @dataclass(frozen=True)
-class Place:
-    """Where a card lies in its file."""
-
-    page: int
-    corners: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Which card of which content, cut how: enough to cut it again."""
-
-    digest: str
-    long_side: int
-    crop: bool
-    number: int
+class Cutting:
+    long_side: int = 800
+    crop: bool = True
 
     @property
     def key(self) -> str:
-        return f"{self.digest}/{_cutting_step(self.long_side, self.crop)}/{self.number}"
+        return f"{self.long_side}-{'cropped' if self.crop else 'whole'}-{CUTTING_VERSION}"
 
-    def card(self, path: Path) -> Card:
-        """A card that holds no pixels, so that a list of thousands stays small."""
-        return Card(self.key, partial(self._pixels, path), DiskCache())
+    @property
+    def whole(self) -> "Cutting":
+        """In which each page is one card, and so has the page's number."""
+        return replace(self, crop=False)
 
-    def _pixels(self, path: Path) -> Pixels:
-        if (kept := DiskCache().get(self.key)) is not None:
+    def card(self, path: Path, digest: str, number: int) -> Card:
+        """A card that was found earlier. It holds no pixels, so that a list of thousands stays small."""
+        key = _card_key(digest, self, number)
+        return Card(key, partial(self._pixels, path, digest, number), DiskCache())
+
+    def _pixels(self, path: Path, digest: str, number: int) -> Pixels:
+        if (kept := DiskCache().get(_card_key(digest, self, number))) is not None:
             return kept
-        scan = Scan(path, self.long_side, self.crop)
-        if scan.digest != self.digest:
+        scan = Scan(path, self)
+        if scan.digest != digest or number > len(scan.places):
             raise UnreadableScanError(f"{path} has changed since its cards were cut. Run this again.")
-        pixels = scan.card(self.number).pixels
+        card = scan.card(number)
         # Each feature asks again. Masters are slow to decode, and the cache never outgrows them.
-        if pixels.nbytes < path.stat().st_size:
-            scan.cache.put(self.key, pixels)
-        return pixels
+        if card.pixels.nbytes < path.stat().st_size:
+            scan.cache.put(card.key, card.pixels)
+        return card.pixels
 
 
 class Scan:
     """Files are cached on disk by their content. Bytes and arrays leave no trace there."""
 
-    def __init__(self, source: Source, long_side: int = 800, crop: bool = True) -> None:
+    def __init__(self, source: Source, cutting: Cutting | None = None) -> None:
         self.source = source
-        self.long_side = long_side
-        self.crop = crop
+        self.cutting = cutting or Cutting()
         self.cache = DiskCache() if isinstance(source, Path) else Cache()
-        self._cuts: list[Cut] | None = None
+        self._decoded: list[Cut] = []
         self._stamp = ""
         self.digest = self._digest()
 
-    def places(self) -> list[Place]:
+    @cached_property
+    def places(self) -> tuple[Place, ...]:
+        """Where each card lies, in reading order."""
+        key = f"{self.digest}/{self.cutting.key}/places"
         rows = self.cache.remember(
-            f"{self.digest}/{_cutting_step(self.long_side, self.crop)}/places",
-            lambda: np.array([(cut.page, *cut.corners) for cut in self.cuts()], np.int64),
+            key, lambda: np.stack([np.frombuffer(cut.place.to_bytes(), np.uint8) for cut in self._cuts()])
         )
-        return [Place(page, tuple(corners)) for page, *corners in rows.tolist()]
-
-    def origin(self, number: int) -> Origin:
-        return Origin(self.digest, self.long_side, self.crop, number)
+        return tuple(Place.from_bytes(row.tobytes()) for row in rows)
 
     def card(self, number: int) -> Card:
-        """The card of that number, counted from 1 in reading order, as it was scanned."""
-        return Card(self.origin(number).key, partial(self._pixels, number), self.cache)
+        """The card of that number, counted from 1, as it was scanned."""
+        return Card(_card_key(self.digest, self.cutting, number), partial(self._pixels, number), self.cache)
 
-    def cuts(self) -> list[Cut]:
-        if self._cuts is None:
+    @property
+    def is_decoded(self) -> bool:
+        return bool(self._decoded)
+
+    def _cuts(self) -> list[Cut]:
+        if not self._decoded:
             cut = cut_pixels if isinstance(self.source, np.ndarray) else cut_scan
-            cuts = cut(self.source, long_side=self.long_side, crop=self.crop)  # type: ignore[arg-type]
-            if isinstance(self.source, Path) and _stamp(self.source, self.source.stat()) != self._stamp:
+            cuts = cut(self.source, **vars(self.cutting))  # type: ignore[arg-type]
+            if isinstance(self.source, Path) and stamp_of(self.source)[0] != self._stamp:
                 raise UnreadableScanError("the file changed while it was being read; run again")
-            self._cuts = cuts
-        return self._cuts
+            self._decoded = cuts
+        return self._decoded
 
     def _pixels(self, number: int) -> Pixels:
-        return self.cuts()[number - 1].pixels
+        return self._cuts()[number - 1].pixels
 
     def _digest(self) -> str:
         if isinstance(self.source, np.ndarray):
@@ -113,62 +108,38 @@ class Scan:
             raise UnreadableScanError(f"cannot be read: {error.strerror}") from error
 
     def _file_digest(self, path: Path) -> str:
-        status = path.stat()
-        self._stamp = _stamp(path, status)
-        if (known := self.cache.get(self._stamp)) is not None:
+        self._stamp, settled = stamp_of(path)
+        key = f"file/{os.fspath(path.absolute())!a}/{self._stamp}"
+        if (known := self.cache.get(key)) is not None:
             return known.tobytes().hex()
+        status = path.stat()
         ordinary = S_ISREG(status.st_mode) and status.st_size < _QUICKLY_HASHED_BYTES
         if not (ordinary and looks_like_picture(path.name)):
-            self.cuts()  # Lets the decoder refuse it before all of it is read.
+            self._cuts()  # Lets the decoder refuse it before all of it is read.
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").digest()[:16]
-        if abs(time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns)) > _SETTLED_NS:
-            self.cache.put(self._stamp, np.frombuffer(digest, np.uint8))
+        if settled:
+            self.cache.put(key, np.frombuffer(digest, np.uint8))
         return digest.hex()
 
 
-def _stamp(path: Path, status: os.stat_result) -> str:
-    times = f"{status.st_mtime_ns}/{status.st_ctime_ns}"
-    return f"file/{os.fspath(path.absolute())!a}/{status.st_ino}/{status.st_size}/{times}"
-
-
-@cache
-def _cutting_step(long_side: int, crop: bool) -> str:
-    return fingerprint(long_side, crop, code_version("feldpost.scans.cut"))[:12]
-
-
-def identity(digest: str, number: int) -> str:
-    """A name for a card that outlasts renaming its file."""
-    return f"{digest}:{number}"
-
-
-def digest_of(identity: str) -> str:
-    return identity.partition(":")[0]
-
-
-def digest_if_readable(path: Path) -> str:
+def digest_of(path: Path) -> str:
+    """Empty if the file cannot be read as a picture."""
     try:
         return Scan(path).digest
     except (UnreadableScanError, NotAPictureError):
         return ""
 
 
-def duplicate_signature(card: Card) -> np.ndarray:
-    return card.remember(code_version(signature.__module__), lambda: signature(card.pixels))
+def stamp_of(path: Path) -> tuple[str, bool]:
+    """Text that changes with the file, and whether the file is old enough for that to be sure."""
+    try:
+        status = path.stat()
+    except OSError:
+        return "", False
+    settled = abs(time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns)) > _SETTLED_NS
+    return f"{status.st_ino}/{status.st_size}/{status.st_mtime_ns}/{status.st_ctime_ns}", settled
 
 
-def jpeg(pixels: Pixels, long_side: int | None = None, quality: int = 80) -> bytes:
-    """The picture as a JPEG file, reduced if it is longer than `long_side`."""
-    height, width = pixels.shape[:2]
-    if long_side and (scale := long_side / max(height, width)) < 1:
-        size = (max(1, round(width * scale)), max(1, round(height * scale)))
-        pixels = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-    bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
-
-
-def thumbnail(card: Card) -> bytes:
-    def draw() -> np.ndarray:
-        return np.frombuffer(jpeg(card.pixels, THUMBNAIL_SIDE), np.uint8)
-
-    return card.remember(f"thumbnail {THUMBNAIL_SIDE}", draw).tobytes()
+def _card_key(digest: str, cutting: Cutting, number: int) -> str:
+    return f"{digest}/{cutting.key}/{number}"

@@ -2,16 +2,29 @@
 
 import json
 import os
+import re
 import sqlite3
 import threading
+import time
+import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from platformdirs import user_cache_path
 
-_per_thread = threading.local()
+from feldpost.errors import FeldpostError, UsageError
+from feldpost.storage.database import connect, is_damage
+
+FILE = "cache.sqlite"
+_USUAL_GIGABYTES = "20"
+_SCHEMA = """
+PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA synchronous = OFF;
+CREATE TABLE IF NOT EXISTS arrays (key TEXT PRIMARY KEY, day INT, layout TEXT, checksum INT, data BLOB);
+CREATE INDEX IF NOT EXISTS least_recently_used ON arrays (day);
+"""
 
 
 def cache_folder() -> Path:
@@ -40,39 +53,79 @@ class Cache:
 
 
 class DiskCache(Cache):
-    """One SQLite file that threads and processes share: in `folder`, or else in the per-card cache."""
+    """One SQLite file that threads, processes and hosts share: in `folder`, or else in the per-card cache.
+
+    Nothing waits for the disk, so a power cut can damage it. Each array has a checksum for that reason, and
+    a damaged file is started afresh.
+    """
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder
 
     def get(self, key: str) -> np.ndarray | None:
-        row = (
-            _connection(self.folder)
-            .execute("SELECT dtype, shape, data FROM arrays WHERE key = ?", (key,))
-            .fetchone()
-        )
-        return None if row is None else np.frombuffer(row[2], row[0]).reshape(json.loads(row[1]))
+        file = self._file()
+        for day, layout, checksum, data in file.run(
+            "SELECT day, layout, checksum, data FROM arrays WHERE key = ?", key
+        ):
+            if isinstance(data, bytes) and checksum == _checksum(key, layout, data):
+                if day != _today():
+                    file.run("UPDATE arrays SET day = ? WHERE key = ?", _today(), key)
+                dtype, shape = json.loads(layout)
+                return np.frombuffer(data, dtype).reshape(shape)
+        return None
 
     def put(self, key: str, array: np.ndarray) -> None:
-        row = (key, array.dtype.str, json.dumps(array.shape), array.tobytes())
-        _connection(self.folder).execute("INSERT OR REPLACE INTO arrays VALUES (?, ?, ?, ?)", row)
+        file, layout, data = self._file(), json.dumps([array.dtype.str, array.shape]), array.tobytes()
+        row = key, _today(), layout, _checksum(key, layout, data), data
+        file.run("INSERT OR REPLACE INTO arrays VALUES (?, ?, ?, ?, ?)", *row)
+        file.shrink_to_limit()
+
+    def _file(self) -> "_File":
+        return _open(self.folder, os.environ.get("FELDPOST_CACHE"), os.environ.get("FELDPOST_CACHE_GB"))
 
 
-def _connection(folder: Path | None) -> sqlite3.Connection:
-    place = folder or os.environ.get("FELDPOST_CACHE")
-    connections = vars(_per_thread)
-    if f"at {place}" not in connections:
-        connections[f"at {place}"] = _connect(folder or cache_folder())
-    return connections[f"at {place}"]
+class _File:
+    def __init__(self, path: Path, most_bytes: float) -> None:
+        self.path, self.most_bytes = path, most_bytes
+        self._connection: sqlite3.Connection | None = None
+        self._lock = threading.Lock()
+
+    def run(self, statement: str, *values: Any) -> list[Any]:
+        with self._lock:
+            for last_try in (False, True):
+                try:
+                    self._connection = self._connection or connect(self.path, _SCHEMA)
+                    return self._connection.execute(statement, values).fetchall()
+                except (sqlite3.DatabaseError, OSError) as error:
+                    if last_try:
+                        raise FeldpostError(
+                            f"The cache {self.path} cannot be used ({error}). Check that its disk has room "
+                            "and is not read-only. The file is safe to delete."
+                        ) from error
+                    self._connection = None  # It may have been deleted meanwhile.
+                    if is_damage(error):
+                        self.path.unlink(missing_ok=True)
+        raise AssertionError
+
+    def shrink_to_limit(self) -> None:
+        """Drop the arrays that have gone unused the longest."""
+        while self.run("PRAGMA page_count")[0][0] * 16384 > self.most_bytes:
+            oldest = "SELECT rowid FROM arrays ORDER BY day, rowid LIMIT 4"
+            if not self.run(f"DELETE FROM arrays WHERE rowid IN ({oldest}) RETURNING 1"):
+                return
 
 
-def _connect(folder: Path) -> sqlite3.Connection:
-    folder.mkdir(parents=True, exist_ok=True)
-    # Switching to WAL does not wait for other connections, so openers take turns.
-    with FileLock(folder / "arrays.lock"):
-        connection = sqlite3.connect(folder / "arrays.sqlite", timeout=120, isolation_level=None)
-        connection.executescript(
-            "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "CREATE TABLE IF NOT EXISTS arrays (key TEXT PRIMARY KEY, dtype TEXT, shape TEXT, data BLOB)"
-        )
-    return connection
+@cache
+def _open(folder: Path | None, _moved_to: str | None, gigabytes: str | None) -> _File:
+    gigabytes = gigabytes or _USUAL_GIGABYTES
+    if not re.fullmatch(r"\d*\.?\d+", gigabytes):
+        raise UsageError(f"FELDPOST_CACHE_GB is {gigabytes!r}; give a number of gigabytes, such as 5 or 0.5.")
+    return _File((folder or cache_folder()) / FILE, float(gigabytes) * 1e9)
+
+
+def _checksum(key: str, layout: str, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(f"{key}{layout}".encode()))
+
+
+def _today() -> int:
+    return int(time.time() // 86_400)

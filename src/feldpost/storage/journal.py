@@ -1,29 +1,18 @@
-"""Files that only grow, one JSON value a line."""
+"""Files that only grow, a line at a time."""
 
-import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 
-def append_line(path: Path, value: Any, *, durable: bool) -> None:
-    """Add `value` on a line of its own, even after a line that a kill or a full disk left unfinished."""
-    line = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False) + "\n"
-    path.parent.mkdir(parents=True, exist_ok=True)
+def append_lines(path: Path, lines: Iterable[bytes], *, durable: bool) -> None:
+    """Add each on a line of its own, even after a line that a kill or a full disk left unfinished."""
+    content = b"".join(line + b"\n" for line in lines)
     with path.open("ab+") as journal:
         if journal.tell():
             journal.seek(-1, os.SEEK_END)
-            line = line if journal.read(1) == b"\n" else "\n" + line
-        # A file name that is not Unicode holds lone surrogates; this writes them as JSON escapes.
-        journal.write(line.encode(errors="backslashreplace"))
+            content = content if journal.read(1) == b"\n" else b"\n" + content
+        journal.write(content)
         if durable:
             journal.flush()
             os.fsync(journal.fileno())
-
-
-def parse_line(line: bytes) -> Any:
-    """The line's value, or None for a blank or torn line."""
-    try:
-        return json.loads(line)
-    except ValueError:
-        return None

@@ -1,16 +1,18 @@
 """Result files. One that feldpost did not write, or that a person has edited since, is never overwritten."""
 
 import hashlib
+import json
 import re
 import threading
 import unicodedata
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from feldpost.errors import FeldpostError, UsageError
-from feldpost.storage.atomic import write_atomically
-from feldpost.storage.journal import append_line, parse_line
+from feldpost.storage.atomic import sweep_scratch, write_atomically
+from feldpost.storage.journal import append_lines
 
 LEDGER = ".feldpost-written"
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]')
@@ -25,6 +27,16 @@ def safe_name(text: str) -> str:
     if not name or _WINDOWS_DEVICE.match(name):
         name = f"_{name}"
     return name if name == text else f"{name}-{_digest(text.encode(errors='backslashreplace'))[:6]}"
+
+
+def refuse_scans_in(folder: Path, scans: Iterable[Path], *, or_below: bool = False) -> None:
+    """Nothing is ever written among the scans."""
+    place = folder.resolve()
+    for parent in map(Path.resolve, {scan.parent for scan in scans}):
+        if parent == place or (or_below and parent.is_relative_to(place)):
+            raise UsageError(
+                f"{folder} holds scans, and feldpost never writes among them. Choose another --out."
+            )
 
 
 class Outputs:
@@ -45,10 +57,13 @@ class Outputs:
             raise UsageError(f"{folder} cannot be a folder: a file is in the way. Choose another --out.")
         with suppress(FileNotFoundError):
             for line in (folder / LEDGER).read_bytes().splitlines():
-                match parse_line(line):
-                    case [str(name), str(digest)] if _stays_inside(name):
+                with suppress(ValueError, TypeError):  # A line that a kill cut short.
+                    name, digest = json.loads(line)
+                    if _stays_inside(name):
                         self._earlier.add(name)
                         self._digests[_folded(name)].add(digest)
+        for subfolder in {name.rpartition("/")[0] for name in self._earlier}:
+            sweep_scratch(folder / subfolder)
 
     def check(self, name: str) -> None:
         """Refuse now what `write` would refuse later."""
@@ -58,14 +73,15 @@ class Outputs:
         """Whether the file exists just as feldpost wrote it."""
         return self._digest_on_disk(name) in self._digests.get(_folded(name), ())
 
-    def write(self, name: str, content: bytes | str) -> Path:
+    def write(self, name: str, content: bytes | str, *, durable: bool = True) -> Path:
+        """With `durable` false it does not wait for the disk, which suits thousands of small pictures."""
         content = content.encode() if isinstance(content, str) else content
         path, digest, present = self.folder / name, _digest(content), self._digest_on_disk(name)
         if present != digest:
             self._require_ours(name, present)
             try:
                 self._note(name, digest)
-                write_atomically(path, content)
+                write_atomically(path, content, durable=durable)
             except OSError as error:
                 raise FeldpostError(
                     f"Cannot write {path}: {error.strerror}. Check that the disk has room, that the folder "
@@ -76,12 +92,20 @@ class Outputs:
             self._written[_folded(name)] = path
         return path
 
-    def remove_stale(self, subfolder: str) -> int:
+    def write_once(self, name: str, content: bytes) -> None:
+        """For a file that is named by its content, so that its size tells whether it is there."""
+        with suppress(OSError):
+            if (self.folder / name).stat().st_size == len(content):
+                self._now.add(name)
+                return
+        self.write(name, content, durable=False)
+
+    def remove_stale(self, subfolder: str, spared: Callable[[str], bool] = lambda _: False) -> int:
         """Delete our own unedited earlier files under `subfolder` that this run did not write."""
         removed = 0
         for name in sorted(self._earlier - self._now):
             path = self.folder / name
-            if PurePosixPath(name).is_relative_to(subfolder) and self._is_stale(name):
+            if PurePosixPath(name).is_relative_to(subfolder) and not spared(name) and self._is_stale(name):
                 path.unlink()
                 removed += 1
                 with suppress(OSError):
@@ -98,8 +122,10 @@ class Outputs:
 
     def _note(self, name: str, digest: str) -> None:
         with self._lock:
-            if name not in self._earlier or digest not in self._digests[_folded(name)]:
-                append_line(self.folder / LEDGER, [name, digest], durable=False)
+            if name not in self._earlier or digest not in self._digests.get(_folded(name), ()):
+                if not self._digests:
+                    self.folder.mkdir(parents=True, exist_ok=True)
+                append_lines(self.folder / LEDGER, [json.dumps([name, digest]).encode()], durable=False)
                 self._digests[_folded(name)].add(digest)
 
     def _digest_on_disk(self, name: str) -> str | None:
@@ -112,7 +138,8 @@ class Outputs:
 
     def _require_ours(self, name: str, present: str | None) -> None:
         ours = self._digests.get(_folded(name), set())
-        if present is not None and present not in ours:
+        emptied_by_a_power_cut = ours and present == _digest(b"")
+        if present is not None and present not in ours and not emptied_by_a_power_cut:
             cause = "was edited after feldpost wrote it" if ours else "was not written by feldpost"
             raise FeldpostError(
                 f"{self.folder / name} {cause}, so it stays as it is. Move or rename it, or choose "
@@ -129,4 +156,5 @@ def _folded(name: str) -> str:
 
 
 def _stays_inside(name: str) -> bool:
-    return not Path(name).anchor and ".." not in Path(name).parts
+    path = Path(name)
+    return not path.anchor and ".." not in path.parts

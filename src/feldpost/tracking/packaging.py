@@ -4,10 +4,9 @@ import os
 import warnings
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from feldpost.storage.fingerprints import PACKAGE
+from feldpost.storage.atomic import scratch_folder
 from feldpost.tracking.store import Store
 
 CARD = "MODEL_CARD.md"
@@ -16,7 +15,7 @@ SORTER = "artifacts/model"
 _NEEDED_TO_PREDICT = (
     *("mlflow", "numpy", "scipy", "pandas", "scikit-learn", "numba", "onnxruntime", "annotated-types"),
     *("opencv-python-headless", "pillow", "tifffile", "imagecodecs"),
-    *("filelock", "joblib", "platformdirs", "threadpoolctl"),
+    *("filelock", "joblib", "platformdirs", "psutil", "threadpoolctl"),
 )
 _ANSWER = {
     "status": "string",
@@ -42,7 +41,7 @@ def log_sorter(store: Store, run_id: str, sorter: Path, card: str) -> Any:
         Schema([ColSpec("binary", "image")]), Schema([ColSpec(kind, name) for name, kind in _ANSWER.items()])
     )
     with (
-        TemporaryDirectory() as folder,
+        scratch_folder() as folder,
         mlflow.start_run(run_id, store.experiment_id),
         warnings.catch_warnings(),
     ):
@@ -52,7 +51,7 @@ def log_sorter(store: Store, run_id: str, sorter: Path, card: str) -> Any:
             name="sorter",
             python_model=str(Path(__file__).with_name("served_model.py")),
             artifacts={"sorter": sorter.as_uri(), "card": (Path(folder) / CARD).as_uri()},
-            code_paths=[str(PACKAGE)],
+            code_paths=[str(Path(__file__).parents[1])],
             pip_requirements=[f"{name}=={version(name)}" for name in _NEEDED_TO_PREDICT],
             signature=signature,
         )

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from feldpost.errors import FeldpostError, UsageError
 from feldpost.models import saved
 from feldpost.models.sorter import Sorter
+from feldpost.storage.atomic import scratch_folder
 from feldpost.tracking.packaging import SORTER
 from feldpost.tracking.store import CHAMPION, NAME, Store
 
@@ -55,7 +56,7 @@ def locate_champion(store: Store) -> Located | None:
 def _download(uri: str, store: Store) -> Path:
     from mlflow.artifacts import download_artifacts
 
-    _downloads.append(TemporaryDirectory(prefix="feldpost-"))
+    _downloads.append(scratch_folder())
     with store.explained():
         if uri.startswith(("models:", "runs:")):
             store.client  # noqa: B018  (points MLflow at the store)

@@ -4,12 +4,12 @@ import shutil
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from feldpost.errors import FeldpostError, UsageError
 from feldpost.experiments.contest import contest
 from feldpost.experiments.results import Results, Scorecard
+from feldpost.storage.atomic import scratch_folder
 from feldpost.tracking.model_card import model_card, score_line
 from feldpost.tracking.packaging import CARD, log_sorter
 from feldpost.tracking.runs import KEY
@@ -99,7 +99,7 @@ class Registry:
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise UsageError(f"{folder} is not empty, and stays as it is. Name a new folder for the model.")
         folder.absolute().parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".feldpost-", dir=folder.absolute().parent) as scratch:
+        with scratch_folder(folder.absolute().parent) as scratch:
             copy = Path(download_artifacts(f"models:/{NAME}/{version}", dst_path=f"{scratch}/model"))
             shutil.copyfile(copy / "artifacts" / CARD, copy / CARD)
             for compiled in list(copy.rglob("__pycache__")):  # Left by serving the model where it lay.
@@ -121,7 +121,7 @@ class Registry:
 
     def _scorecard(self, version: int) -> Scorecard:
         run_id = self.client.get_model_version(NAME, str(version)).run_id
-        with TemporaryDirectory() as folder:
+        with scratch_folder() as folder:
             return Scorecard.read(Path(self.client.download_artifacts(str(run_id), "scorecard.json", folder)))
 
     def _versions(self) -> list[Any]:

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from feldpost.experiments.results import Results, Run, SearchResults
 from feldpost.experiments.table import Table
+from feldpost.storage.atomic import scratch_folder
 from feldpost.storage.fingerprints import fingerprint
 from feldpost.tracking.store import Store
 from feldpost.workers import watched
@@ -78,7 +78,7 @@ class Logbook:
         text = "\n".join(table.markdown() for table in tables)
         parent = self._parent(fingerprint(text, self.data_hash), "paper", f"paper {{}}: {paper}")
         if parent.info.status != "FINISHED":
-            with TemporaryDirectory() as folder:
+            with scratch_folder() as folder:
                 (Path(folder) / "tables.md").write_text(text, encoding="utf-8")
                 for table in tables:
                     columns = dict(zip(table.columns, map(list, zip(*table.rows, strict=True)), strict=False))

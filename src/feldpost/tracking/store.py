@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlparse
 from urllib.request import url2pathname
@@ -17,7 +16,7 @@ from urllib.request import url2pathname
 from filelock import FileLock
 
 from feldpost.errors import FeldpostError
-from feldpost.storage.atomic import replacing
+from feldpost.storage.atomic import replacing, scratch_folder
 from feldpost.storage.fingerprints import fingerprint
 
 if TYPE_CHECKING:
@@ -116,7 +115,7 @@ class Store:
         """It is made elsewhere and moved in whole, since MLflow cannot recover from a kill halfway."""
         from mlflow import MlflowClient
 
-        with TemporaryDirectory(ignore_cleanup_errors=True) as folder, replacing(self.database) as scratch:
+        with scratch_folder() as folder, replacing(self.database) as scratch:
             MlflowClient(_address(Path(folder, "new.db"))).get_experiment_by_name(NAME)
             shutil.copyfile(Path(folder, "new.db"), scratch)
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from feldpost.models import saved
-from feldpost.pipeline.lab import Lab
 from feldpost.pipeline.project import Project
+from feldpost.pipeline.training import Training
 
 
 def run(project: Project, name: str) -> None:
-    feature, vectors = Lab(project).compute_feature(name)
+    feature, vectors = Training(project).compute_feature(name)
     saved.save(feature, project.work / "features" / name)
     np.save(project.work / "features" / name / "vectors.npy", vectors)

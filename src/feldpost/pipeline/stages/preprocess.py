@@ -1,76 +1,78 @@
-"""Match the labels to the scans, and cut out the cards that training needs."""
+"""Match the labels and decisions to the scans, and cut out the cards that training needs."""
 
 from collections.abc import Sequence
-from functools import partial
 
-from feldpost.catalogue.people import People
-from feldpost.errors import FeldpostError, NotAPictureError, UnreadableScanError
-from feldpost.models.reader import cards_on
-from feldpost.pipeline.deck import Deck, Entry
+from feldpost.collection.collection import Collection
+from feldpost.collection.decisions import Decisions
+from feldpost.collection.following import last_names
+from feldpost.errors import FeldpostError
+from feldpost.models.reader import Reader
+from feldpost.orientation.base import Orienter
 from feldpost.pipeline.project import Project
-from feldpost.pipeline.settings import Cards
+from feldpost.pipeline.training_set import Example, Origin, TrainingSet
 from feldpost.scans.find import ScanFile, pictures_among
-from feldpost.scans.scan import Scan, digest_if_readable, digest_of, duplicate_signature
 from feldpost.storage.atomic import write_atomically
 from feldpost.storage.fingerprints import fingerprint
-from feldpost.workers import map_cards, map_in_order
 
 _MOST_TURNS = 1000
 """Cards with a turn and no theme teach only the orientation SVM, which takes no more."""
 
 
 def run(project: Project) -> None:
-    people = project.people()
-    pictures = pictures_among(project.files)
-    sample = _sample(project, pictures)
-    wanted = set(sample) | {label.file for label in people.sheet.labels if label.themes}
-    turned = [label.file for label in people.sheet.labels if label.turn is not None]
-    wanted |= set(sorted(turned, key=fingerprint)[:_MOST_TURNS])
-    wanted |= _decided_files(people, pictures)
-    files = [file for file in pictures if file.name in wanted]
-    deck = Deck(themes=people.themes(), entries=[], problems=people.sheet.problems)
-    counts: dict[str, int] = {}
-    cut = partial(_entries, project.settings.cards, people)
-    for file, (entries, problem) in zip(files, map_cards(cut, files, "Cutting cards"), strict=True):
-        deck.problems += [f"{file.name} is left out: {problem}"] if problem else []
-        counts |= {file.name: len(entries)} if entries else {}
-        for entry in entries:
-            entry.sample_rank = sample.get(file.name)
-            if entry.themes or entry.turn is not None or file.name in sample:
-                deck.entries.append(entry)
-    deck.problems += people.sheet.unplaced(counts)
-    if not deck.entries:
-        raise FeldpostError(f"No scan could be read. {deck.problems[-1]}")
-    if len(deck.themes) < 2:
+    collection, sample, wanted = cut_for_training(project, project.tracked_decisions())
+    write_atomically(project.sample, "".join(f"{name}\n" for name in sample))
+    catalogue = collection.catalogue()
+    holdings, examples = catalogue.holdings, []
+    problems = [message for message, _ in collection.decisions.problems]
+    problems += [*catalogue.remarks(), *holdings.sources.sheet.problems, *holdings.label_problems]
+    for name, scan in holdings.scans.items():
+        problems += [f"{name} is left out: {scan.message}"] if scan.message and name in wanted else []
+        for card in scan.cards:
+            said, place, cutting = catalogue.annotation(card), card.place, project.cutting
+            if said.themes or name in sample or (said.turn is not None and name in wanted):
+                number, crop = (place.page, False) if card.whole else (card.number, cutting.crop)
+                examples.append(
+                    Example(
+                        file=name,
+                        identity=f"{card.digest}:{card.number}",
+                        origin=Origin(
+                            digest=card.digest, long_side=cutting.long_side, crop=crop, number=number
+                        ),
+                        corners=place.page_corners if card.whole else place.corners,
+                        themes=said.themes or (),
+                        batch=said.fields.get("batch", ""),
+                        turn=said.turn,
+                        side=said.framing.side,
+                        sample_rank=sample.get(name),
+                    )
+                )
+    if not examples:
+        raise FeldpostError(f"No scan could be read. {problems[-1]}")
+    if len(catalogue.themes) < 2:
         raise FeldpostError(
-            f"There is nothing to learn yet: training needs two themes, and has {len(deck.themes)}. "
+            f"There is nothing to learn yet: training needs two themes, and has {len(catalogue.themes)}. "
             f"Label some cards with `feldpost review`, or fill in {project.settings.data.labels}."
         )
-    deck.write(project.work / "cards.json")
+    TrainingSet(themes=catalogue.themes, entries=examples, problems=problems).write(
+        project.work / "cards.json"
+    )
 
 
-def _entries(cutting: Cards, people: People, file: ScanFile) -> tuple[list[Entry], str]:
-    try:
-        cards = cards_on(Scan(file.path, cutting.long_side, cutting.crop), people)
-    except (UnreadableScanError, NotAPictureError) as error:
-        return [], str(error)
-    entries = []
-    for found in cards:
-        duplicate_signature(found.card)  # While the scan is decoded anyway.
-        label = people.label(file.path, found.number, len(cards))
-        entries.append(
-            Entry(
-                file=file.name,
-                identity=found.identity,
-                origin=found.origin,
-                corners=found.place.corners,
-                themes=found.ruling.themes or (),
-                batch=label.batch if label else "",
-                turn=found.ruling.turn,
-                side=found.ruling.side,
-            )
-        )
-    return entries, ""
+def cut_for_training(project: Project, decisions: Decisions) -> tuple[Collection, dict[str, int], set[str]]:
+    """The collection, the sample and the files that were asked for. All are read only to find a lost card."""
+    decisions.require_whole()
+    collection = project.collection(Reader(project.cutting, Orienter()), decisions=decisions)
+    labels, history = collection.sources.sheet.labels, decisions.history
+    sample = _sample(project, pictures_among(project.files))
+    turned = sorted((label.file for label in labels if label.turn is not None), key=fingerprint)
+    wanted = {*sample, *turned[:_MOST_TURNS], *(label.file for label in labels if label.themes)}
+    collection.ingest(
+        wanted | {name for card in history.entries for name in last_names(card, history)}, "Cutting cards"
+    )
+    if collection.catalogue().has_lost_cards or collection.reach().problem:
+        collection.ingest(description="Looking for missing cards")
+        collection.reach().require_all()
+    return collection, sample, wanted
 
 
 def _sample(project: Project, pictures: Sequence[ScanFile]) -> dict[str, int]:
@@ -85,18 +87,4 @@ def _sample(project: Project, pictures: Sequence[ScanFile]) -> dict[str, int]:
     sample = [name for name in earlier if name in names]
     if not size / 2 < len(sample) <= size:
         sample = sorted(names, key=fingerprint)[:size]
-    write_atomically(project.sample, "".join(f"{name}\n" for name in sample))
     return {name: rank for rank, name in enumerate(sample)}
-
-
-def _decided_files(people: People, pictures: Sequence[ScanFile]) -> set[str]:
-    """The scans with a theme from review. The whole collection is searched only for renamed ones."""
-    decided = [card for card in people.decisions.cards.values() if card.themes]
-    digests = {digest_of(card.identity) for card in decided}
-    names = {card.file for card in decided}
-    found: dict[str, str] = {}
-    for files in ([file for file in pictures if file.name in names], pictures):
-        if not digests <= set(found.values()):
-            read = map_in_order(digest_if_readable, [file.path for file in files], "Finding scans")
-            found |= zip((file.name for file in files), read, strict=True)
-    return {name for name, digest in found.items() if digest in digests}

@@ -1,20 +1,20 @@
 """Search the members' settings: once on all cards for the model, and once inside each split for its score."""
 
-from feldpost.catalogue.sheets import csv_bytes
 from feldpost.experiments import charts
 from feldpost.experiments.results import Run, SearchResults
 from feldpost.experiments.search import Space, run_searches
 from feldpost.experiments.workbench import parameters_of
-from feldpost.pipeline.lab import Lab
+from feldpost.formats.sheets import csv_bytes
 from feldpost.pipeline.project import Project
+from feldpost.pipeline.training import Training
 from feldpost.storage.atomic import write_atomically
 
 
 def run(project: Project) -> None:
-    lab, tune = Lab(project), project.settings.tune
-    space = Space(lab.recipes, tune.classifiers, tune.codebook_sizes, tune.rbf_centers, tune.seed)
-    splits = [lab.final, *lab.repeats, *lab.batches]
-    searches = run_searches(lab.bench, space, splits, tune.trials if lab.repeats else 0)
+    training, tune = Training(project), project.settings.tune
+    space = Space(training.recipes, tune.classifiers, tune.codebook_sizes, tune.rbf_centers, tune.seed)
+    splits = [training.final, *training.repeats, *training.batches]
+    searches = run_searches(training.bench, space, splits, tune.trials if training.repeats else 0)
     final = searches[0]
     trials = [
         Run(

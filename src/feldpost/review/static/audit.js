@@ -16,9 +16,9 @@ async function draw() {
 }
 
 function drawing(button, text) {
-  const { progress, surveyed } = state.server;
+  const { progress, allRead } = state.server;
   if (progress.audit) return el("div", progressOf(progress.audit));
-  return [el(button, { onclick: draw, disabled: !surveyed }, text), !surveyed && el("span.quiet", "Possible once all scans are read.")];
+  return [el(button, { onclick: draw, disabled: !allRead }, text), !allRead && el("span.quiet", "Possible once all scans are read.")];
 }
 
 function range([value, low, high]) {

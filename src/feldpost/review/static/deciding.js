@@ -14,11 +14,12 @@ function withThemes(card, chosen) {
   return { themes: chosen, suggested, confidence, model: suggested && card.model, confirmed: state.view.kind === "disputed" };
 }
 
-/** `wishOf` runs when its turn comes, so that it builds on the keys pressed before it. */
-function decide(some, what, wishOf) {
+/** `annotationOf` runs when its turn comes, so that it builds on the keys pressed before it. */
+function decide(some, what, annotationOf) {
   return inTurn(async () => {
-    const wishes = some.map((card) => ({ id: card.id, seen: card.themes, ...wishOf(card) }));
-    const { action, kept, cards: fresh } = await ask("decide", { wishes });
+    const annotations = some.map((card) => ({ card: card.id, ...annotationOf(card) }));
+    const shown = Object.fromEntries(some.map((card) => [card.id, card.themes]));
+    const { action, kept, cards: fresh } = await ask("decide", { annotations, shown });
     absorb(fresh);
     const count = some.length - kept;
     if (action) remember({ actions: [action], card: some[0].id, text: `${count > 1 ? plural(count, "card") : some[0].file} ${what}` });
@@ -27,10 +28,10 @@ function decide(some, what, wishOf) {
 }
 
 /** Decide, then go on to the next card or, from a finished page, to the next page. */
-async function decideAndGoOn(some, what, wishOf) {
+async function decideAndGoOn(some, what, annotationOf) {
   const page = cards();
   const last = page.indexOf(some.at(-1)) === page.length - 1;
-  const saving = some.length ? decide(some, what, wishOf) : true;
+  const saving = some.length ? decide(some, what, annotationOf) : true;
   update({ focus: Math.min(page.length - 1, page.indexOf(some.at(-1)) + 1), selected: new Set() });
   if ((await saving) && last && page === cards() && !state.loading) {
     const skipped = page.findIndex(isOpen);
@@ -39,22 +40,26 @@ async function decideAndGoOn(some, what, wishOf) {
   }
 }
 
+export const awaitsSecondLook = (card) => state.view.kind === "disputed" && (Boolean(card.disagreement) || !card.confirmed);
+
 /** Whether the card still waits for what this view asks. */
 export function isOpen(card) {
   if (state.view.kind === "turns") return card.unsureTurn;
-  if (state.view.kind === "disputed") return !card.confirmed;
+  if (state.view.kind === "disputed") return awaitsSecondLook(card);
   return card.side === "front" && !card.themes;
 }
 
 function acceptance(card) {
   if (state.view.kind === "turns") return { turn: card.turn };
+  if (card.disagreement) return { themes: card.side === "back" ? null : card.themes, turn: card.turn, side: card.side, crop_rejected: card.whole, confirmed: true };
   return card.themes ? { themes: card.themes, confirmed: true } : withThemes(card, [offerOf(card)]);
 }
 
-const canAccept = (card) => isOpen(card) && (state.view.kind === "turns" || card.themes || offerOf(card));
+const canAccept = (card) => isOpen(card) && (state.view.kind === "turns" || card.disagreement || card.themes || offerOf(card));
 
 function accepted(some) {
   if (state.view.kind === "turns") return "upright";
+  if (some.some((card) => card.disagreement)) return "settled";
   const names = new Set(some.map((card) => card.themes?.join(", ") ?? offerOf(card)));
   return names.size === 1 ? `→ ${[...names][0]}` : "accepted";
 }
@@ -101,15 +106,15 @@ export async function addTheme() {
   const theme = await pickTheme(some, title, kept);
   if (!theme) return null;
   if (!card.themes && kept.length) return giveThemes(some, [...new Set([...kept, theme])]);
-  return decideAndGoOn(some, `+ ${theme}`, () => ({ add_theme: theme, confirmed: state.view.kind === "disputed" }));
+  return decideAndGoOn(some, `+ ${theme}`, () => ({ answers: { [theme]: true }, confirmed: state.view.kind === "disputed" }));
 }
 
 function pickTheme(some, title, leftOut = []) {
-  const chances = new Map(some.length === 1 ? some[0].offers : []);
-  const names = [...new Set([...chances.keys(), ...themes().map((theme) => theme.name)])];
+  const probabilities = new Map(some.length === 1 ? some[0].offers : []);
+  const names = [...new Set([...probabilities.keys(), ...themes().map((theme) => theme.name)])];
   const options = names
     .filter((name) => !leftOut.includes(name))
-    .map((name) => ({ name, value: name, note: chances.get(name) ? percent(chances.get(name)) : "" }));
+    .map((name) => ({ name, value: name, note: probabilities.get(name) ? percent(probabilities.get(name)) : "" }));
   const box = document.querySelector(".tile.focused")?.getBoundingClientRect();
   return pick(title, options, { invent: (name) => ({ name, value: name, note: "new theme" }), beside: state.large ? null : box });
 }

@@ -1,7 +1,7 @@
 // The page of cards.
 
 import { pictureOf } from "./api.js";
-import { giveThemes } from "./deciding.js";
+import { awaitsSecondLook, giveThemes } from "./deciding.js";
 import { $, el, fill, percent, plural } from "./dom.js";
 import { layout } from "./layout.js";
 import { cards, onUpdate, state, update } from "./store.js";
@@ -50,14 +50,14 @@ function caption(card) {
   const [best, ...others] = card.offers;
   const offer = ([theme], index, text = theme) =>
     el("button.cut", { tabIndex: -1, onclick: () => state.loading || giveThemes([card], [theme]) }, el("i", index + 1), text);
-  if (card.side === "back") return [el("div.verdict.none", "Address side"), file];
+  if (card.side === "back") return [el("div.verdict.none", el("span.cut", ["Address side", ...(card.themes ?? [])].join(" · "))), file];
   if (card.themes) {
     const verdict = el("div.verdict", "✓", el("span.cut", card.themes.join(", ") || "No theme fits"));
-    const disputed = state.view.kind === "disputed" && !card.confirmed && best;
+    const disputed = awaitsSecondLook(card) && !card.disagreement && best;
     return [verdict, disputed ? el("div.aside.dispute", offer(best, 0, `${best[0]}? ${percent(best[1])}`)) : file];
   }
   if (!best) return [el("div.verdict.none", "No theme yet"), file];
-  const rivals = others.filter(([, chance]) => chance >= WORTH_OFFERING).map((other, index) => offer(other, index + 1));
+  const rivals = others.filter(([, probability]) => probability >= WORTH_OFFERING).map((other, index) => offer(other, index + 1));
   return [
     el("div.verdict", el("span.cut", best[0]), best[1] !== null && el("small", percent(best[1]))),
     rivals.length ? el("div.aside", rivals) : file,
@@ -70,12 +70,11 @@ function paintTile(tile, card, index) {
     image.src = image.dataset.small = pictureOf(card, "small");
     sharpen(image, card);
   }
-  const awaitsSecondLook = state.view.kind === "disputed" && !card.confirmed;
-  tile.title = nameOf(card);
+  tile.title = [nameOf(card), card.disagreement].filter(Boolean).join("\n");
   tile.classList.toggle("focused", index === state.focus);
-  tile.classList.toggle("decided", Boolean(card.themes) && card.side === "front" && !awaitsSecondLook);
+  tile.classList.toggle("decided", Boolean(card.themes) && card.side === "front" && !awaitsSecondLook(card));
   tile.setAttribute("aria-selected", state.selected.has(card.id));
-  const marks = [card.unsureTurn && "which way up?", card.whole && "whole scan", card.duplicates > 0 && plural(card.duplicates, "duplicate")];
+  const marks = [card.disagreement && "people disagree", card.waits && "a decision waits", card.unsureTurn && "which way up?", card.whole && "whole scan", card.duplicates > 0 && plural(card.duplicates, "duplicate")];
   fill(tile.querySelector(".marks"), marks.map((mark) => mark && el("span", mark)));
   fill(tile.querySelector("figcaption"), caption(card));
 }

@@ -39,7 +39,7 @@ async function poll() {
 
 async function keepPolling() {
   await poll().catch(() => {}); // The next round tries again.
-  const busy = !state.offline && !(state.server?.fresh && state.server.surveyed);
+  const busy = !state.offline && !(state.server?.fresh && state.server.allRead);
   setTimeout(keepPolling, POLL_MILLISECONDS[busy ? "busy" : "calm"]);
 }
 

@@ -27,7 +27,7 @@ export function turnPage(by) {
   return catchUp();
 }
 
-/** Bring what is in sight up to date, and fill a short page as the survey finds more cards. */
+/** Bring what is in sight up to date, and fill a short page as more cards are read. */
 export async function catchUp() {
   const request = latest;
   if (VIEWS[state.view.kind].report) {

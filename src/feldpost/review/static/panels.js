@@ -7,6 +7,7 @@ import { progressOf } from "./sidebar.js";
 import { cards, complain, onUpdate, state, update } from "./store.js";
 import { needsThemes, welcome } from "./themes.js";
 import { addressOf, go, isTheme, VIEWS } from "./views.js";
+import { waitingDecisions } from "./waiting.js";
 
 const EXPORTS = [
   ["A spreadsheet", "xlsx"],
@@ -18,11 +19,12 @@ const EXPORTS = [
 const message = (title, text, ...more) => el("div.empty", el("h2", title), el("p", text), more);
 const button = (view, text) => el("a.button", { href: addressOf(view) }, text);
 
-function problemsSheet({ failed, failures, remarks }) {
+function problemsSheet({ failed, failures, remarks, waits, waiting }) {
   const look = () => ask("look", {}).then(() => update({ notice: { text: "Looking through the folder again." } }), complain);
   const again = el("button", { onclick: look }, "Look for changes now");
-  if (!failed && !remarks.length) return message("Every picture and label could be read", "New, changed and renamed scans are picked up by themselves.", again);
+  if (!failed && !remarks.length && !waits) return message("Every picture and label could be read", "New, changed and renamed scans are picked up by themselves.", again);
   return el("div.sheet",
+    waits > 0 && waitingDecisions(waits, waiting),
     failed > 0 && [
       el("h2", `${plural(failed, "file")} could not be read`),
       el("p", `Replace a file with a sound copy, and it is picked up.${failed > failures.length ? ` These are the first ${failures.length}.` : ""}`),
@@ -44,9 +46,9 @@ function handoverSheet() {
 
 function withoutCards() {
   const { view, server } = state;
-  if (!server.surveyed && !server.troubles.survey) {
+  if (!server.allRead && !server.troubles.scans) {
     return message("Reading your scans", "Cards appear here as they are read, and you can start on them at once. The very first start also downloads the network (815 MB).",
-      server.progress.survey && progressOf(server.progress.survey));
+      server.progress.scans && progressOf(server.progress.scans));
   }
   if (!state.overview.counts.all) return message(...VIEWS.all.empty, button({ kind: "problems" }, "Problems"));
   if (view.kind === "audit") return message(...VIEWS.audit.empty, button({ kind: "results" }, "Results"));

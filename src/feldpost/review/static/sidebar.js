@@ -49,7 +49,7 @@ function standing() {
   const rest = themes().length < 2 ? "Suggestions need two themes" : fresh ? "Suggestions are up to date" : "Learning from your decisions…";
   return [
     el("p", el("b", number(decided)), ` of ${plural(fronts, "card")} decided`),
-    progress.survey ? progressOf(progress.survey) : [el("progress", { value: decided, max: fronts || 1 }), el("p", state.offline ? "Not connected" : rest)],
+    progress.scans ? progressOf(progress.scans) : [el("progress", { value: decided, max: fronts || 1 }), el("p", state.offline ? "Not connected" : rest)],
   ];
 }
 

@@ -31,19 +31,24 @@ export function nextPicture() {
 }
 
 function standing(card) {
-  if (card.side === "back") return [el("h2", "Address side")];
+  if (card.side === "back") return [el("h2", "Address side"), card.themes && el("p", `The label sheet says ${card.themes.join(", ")}. If this is a picture side, press B.`)];
   if (card.themes) {
-    const source = card.source === "sheet" ? "From the label sheet" : `Decided on ${card.date}`;
+    const source = card.source === "sheet" ? "From the label sheet" : `Decided on ${card.date}${card.author && ` by ${card.author}`}`;
     return [el("h2.decided", `✓ ${card.themes.join(", ") || "No theme fits"}`), el("p", source)];
   }
   return card.offers.length ? [el("h2", card.offers[0][0]), el("p", "Suggested. Enter accepts it.")] : [el("h2", "No theme yet")];
 }
 
+const doubts = (card) => [
+  card.disagreement && el("p", `Here ${card.disagreement}. Decide again, or press Enter in Second look to keep it.`),
+  card.waits && el("p", "A decision that may mean this card waits under Problems."),
+];
+
 function scores(card, details) {
   if (!details?.scores.length || state.view.kind === "audit") return null; // They would sway the judge.
-  const row = ([theme, chance]) =>
+  const row = ([theme, probability]) =>
     el("button.score", { title: `Give the theme ${theme}`, onclick: () => giveThemes([focused()], [theme]) },
-      el("span.cut", theme), el("progress", { value: chance }), el("small", percent(chance)));
+      el("span.cut", theme), el("progress", { value: probability }), el("small", percent(probability)));
   return el("div", el("h3", "Scores"), details.scores.slice(0, SCORES_SHOWN).map(row));
 }
 
@@ -79,7 +84,7 @@ onUpdate(() => {
   const place = `${state.focus + 1} of ${cards().length} on this page${card.turn ? `, turned ${card.turn}°` : ""}`;
   fill(stage, el("img", { src: pictureOf(shown, "large"), alt: nameOf(shown) }));
   fill(facts,
-    el("div", el("button.plain.close", { onclick: () => update({ large: false }) }, "Close"), standing(card)),
+    el("div", el("button.plain.close", { onclick: () => update({ large: false }) }, "Close"), standing(card), doubts(card)),
     scores(card, current.details),
     related(pictures),
     el("div", el("h3", "File"), el("p", nameOf(card)), el("p", place)));

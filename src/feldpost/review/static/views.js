@@ -16,7 +16,7 @@ export const VIEWS = {
   },
   disputed: {
     title: "Second look",
-    hint: "The model strongly disagrees with these labels. Enter keeps yours, and 1 takes the model's.",
+    hint: "Another person, or the model, disagrees with these. Enter keeps what is shown, and 1 takes the model's theme.",
     empty: ["No label is disputed", "Cards come here when all the other labels speak against theirs."],
   },
   audit: {
@@ -50,7 +50,7 @@ export const VIEWS = {
     hint: "The most alike first. Select those that belong together, then press T to give them a theme.",
     empty: ["No picture side is left to compare", "Choose All to include the labelled cards."],
   },
-  problems: { title: "Problems", hint: "Files and labels that could not be used.", report: "problems" },
+  problems: { title: "Problems", hint: "Files, labels and decisions that could not be used.", report: "problems" },
   handover: { title: "Hand over", hint: "From your decisions to your catalogue.", report: "state" },
 };
 

@@ -1,1 +1,0 @@
-"""What people write and read: label sheets, decisions, results and exports."""

@@ -1,0 +1,73 @@
+"""From words about today's cards to actions about lasting ids."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from feldpost.collection.anchors import Anchor
+from feldpost.collection.annotations import Annotation
+from feldpost.collection.catalogue import Catalogue, Waiting
+from feldpost.models.reader import Reading
+
+
+def lasting_id(catalogue: Catalogue, key: str) -> tuple[str, int]:
+    """The card's id and its page's turn. A card that nobody has spoken of yet gets its key for good."""
+    if ids := catalogue.ids.get(key):
+        return min(ids.items())
+    return key, 0
+
+
+def changes(catalogue: Catalogue, annotations: Sequence[tuple[Reading, Annotation]]) -> dict[str, Any]:
+    """The fields of a `cards` action."""
+    logged = []
+    for card, said in annotations:
+        card_id, turned = lasting_id(catalogue, card.key)
+        turn: Any = None if said.turn is None else (said.turn + turned) % 360
+        seen = tuple(dict.fromkeys(entry.action for entry in catalogue.entries(card)))
+        logged.append(replace(said, card=card_id, file=card.file, turn=turn, seen=seen, discarded=False))
+    return {"changes": logged} | whereabouts_of(catalogue, [card.key for card, _ in annotations])
+
+
+def settlement(catalogue: Catalogue, waiting: Waiting, card: Reading | None) -> dict[str, Any]:
+    """The `cards` action that gives a waiting decision to that card, or gives it up."""
+    said, history = waiting.annotation, catalogue.history
+    seen = tuple(entry.action for entry in history.entries[waiting.id])
+    fields = changes(catalogue, [])
+    if card:
+        # A turn means nothing on another scan, and a rejected crop nothing for another outline.
+        same = [
+            anchor.turned for anchor in history.anchors.get(waiting.id, ()) if anchor.digest == card.digest
+        ]
+        turn: Any = (said.turn - same[0]) % 360 if same and said.turn is not None else None
+        copy = Annotation(themes=said.themes, answers=said.answers, side=said.side, turn=turn)
+        fields = changes(catalogue, [(card, copy)])
+    fields["changes"].insert(0, Annotation(card=waiting.id, file=said.file, seen=seen, discarded=True))
+    return fields
+
+
+def whereabouts_of(catalogue: Catalogue, keys: Iterable[str]) -> dict[str, Any]:
+    return whereabouts(catalogue, {key: dict([lasting_id(catalogue, key)]) for key in keys})
+
+
+def whereabouts(catalogue: Catalogue, ids: Mapping[str, Mapping[str, int]]) -> dict[str, Any]:
+    """The `anchors` and `files` that the log still lacks for these cards."""
+    holdings, history = catalogue.holdings, catalogue.history
+    is_all = holdings.is_complete and holdings.sources.folder
+    anchors, files = [], {}
+    for key, turns in ids.items():
+        card = holdings.copies[key][0]
+        names = [name for copy in holdings.copies[key] if (name := holdings.name_of(copy.file))]
+        if not names:
+            continue
+        known_names = history.files.get(card.digest, [])
+        if (names := names if is_all else sorted({*known_names, *names})) != known_names:
+            files[card.digest] = names
+        for card_id, turned in turns.items():
+            known = [anchor for anchor in history.anchors.get(card_id, ()) if anchor.key == key]
+            if known and (known[-1].alike or not is_all):
+                continue
+            alone = len(holdings.on_page(card.digest, card.place.page)) == 1
+            anchor = Anchor.of(card_id, card, alone=alone, turned=turned)
+            if (alike := holdings.pages.has_double(anchor)) or not known:
+                anchors.append(replace(anchor, alike=alike))
+    return {"anchors": anchors, "files": files}

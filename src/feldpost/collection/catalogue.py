@@ -1,0 +1,228 @@
+"""The cards and all that people have said of them, at one moment. The rule for who wins is here alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from feldpost.collection.annotations import NOTHING, Annotation, combined
+from feldpost.collection.following import candidates, follow, last_names
+from feldpost.collection.history import Entry, History
+from feldpost.collection.holdings import Holdings
+from feldpost.collection.records import Record
+from feldpost.collection.themes import theme_key
+from feldpost.models.reader import Reading
+from feldpost.models.verdict import Prediction, verdict_fields
+
+LOOKS_LIKE_A_BACK = "labelled in the sheet, but it looks like an address side"
+WAITS = "a decision that may mean this card waits in `feldpost review`, under Problems"
+
+
+class Waiting(NamedTuple):
+    """A decision whose card cannot be told for certain."""
+
+    id: str
+    annotation: Annotation
+    files: list[str]
+    candidates: list[Reading]
+
+    def __str__(self) -> str:
+        cause = "has changed or is cut another way" if self.candidates else "is gone"
+        scan = ", ".join(self.files[:2]) or "A scan"
+        return (
+            f"{scan} was decided in review ({self.annotation.in_words()}), but {cause}. "
+            "The decision waits in `feldpost review`, under Problems."
+        )
+
+
+class Catalogue:
+    """It never changes, and works out only what it is asked for."""
+
+    def __init__(self, holdings: Holdings, history: History) -> None:
+        self.holdings, self.history = holdings, history
+        self.ids: dict[str, dict[str, int]] = {}
+        """By a card's key: its lasting ids, each with its page's turn. Clones may have given it several."""
+        self._lost: list[str] = []
+        self._today = datetime.now(UTC).date().isoformat()
+        audited = (
+            [card for sample in history.audit.samples.values() for card in sample] if history.audit else []
+        )
+        for card_id in (*history.entries, *audited):
+            links = follow(card_id, history, holdings)
+            for key, turned in links:
+                self.ids.setdefault(key, {})[card_id] = turned
+            if not links and card_id in history.entries:
+                self._lost.append(card_id)
+
+    def annotation(self, card: Reading) -> Annotation:
+        """What stands of people's words. Field by field, review beats the sheet and later beats earlier."""
+        said = self._said(card)
+        if said.themes is not None and (self._is_held(card, said) or self._is_for_the_front(card, said)):
+            return replace(said, themes=None)
+        return said
+
+    def record(
+        self, card: Reading, prediction: Prediction | None = None, model: str = "", *, own_themes: bool = True
+    ) -> Record:
+        """A person beats the model. Without `own_themes`, cards get other themes than the collection's."""
+        holdings, said = self.holdings, self.annotation(card)
+        shown, is_held = said.framing.over(card.seen), own_themes and self._is_held(card, said)
+        doubts = [WAITS * self.may_be_meant(card), self.disagreement(card)]
+        prediction = self._renamed(prediction) if own_themes else prediction
+        themes: Sequence[str] = ()
+        origin: dict[str, Any] = {}
+        if own_themes and said.themes is not None:
+            themes, source = said.themes, "review" if said.source == "review" else "sheet"
+            doubts.append(LOOKS_LIKE_A_BACK * shown.back)
+            origin = {"source": source, "model": said.model, "model_confidence": said.confidence}
+            origin["date"] = said.date[:10] or self._today
+        elif prediction and not shown.back and not is_held:
+            themes, confidence = prediction.themes, prediction.confidence(prediction.themes[0])
+            doubts.append(prediction.doubt)
+            origin = {"source": "model", "model": model, "model_confidence": confidence, "date": self._today}
+        other = holdings.other_sides.get(card)
+        return Record(
+            file=card.file,
+            card=card.number,
+            page=card.place.page,
+            corners=card.place.page_corners if said.crop_rejected else card.place.corners,
+            duplicate_group=holdings.duplicates.get(card.key),
+            other_side=other.file if other else "",
+            other_card=other.number if other else None,
+            path=holdings.sources.paths[card.file],
+            key=card.key,
+            identifier=holdings.identifiers[card],
+            batch=said.fields.get("batch", ""),
+            stated_turn=said.turn,
+            is_held=is_held,
+            **verdict_fields(shown, themes, doubts, prediction) | origin,
+        )
+
+    def entries(self, card: Reading) -> list[Entry]:
+        """What was said of it in review, the earliest first, with turns that suit its present scan."""
+        entries = [
+            entry._replace(annotation=replace(entry.annotation, turn=(entry.annotation.turn - turned) % 360))  # type: ignore[arg-type]
+            if turned and entry.annotation.turn is not None
+            else entry
+            for card_id, turned in self.ids.get(card.key, {}).items()
+            for entry in self.history.entries.get(card_id, ())
+        ]
+        return sorted(entries, key=lambda entry: entry.position)
+
+    def disagreement(self, card: Reading) -> str:
+        """Says so if someone's word was overruled by a person who could not know of it."""
+        if card.key not in self.ids or len(entries := self.entries(card)) < 2:
+            return ""
+        stands, last = self._combined([entry.annotation for entry in entries]), entries[-1].annotation
+        for at, (_, action, said) in enumerate(entries[:-1]):
+            later = [entry.annotation for entry in entries[at + 1 :]]
+            reconsidered = [each.topics for each in later if each.seen is None or action in each.seen]
+            otherwise = self._combined([stands, said])
+            for topic in said.topics.difference(*reconsidered):
+                if _plain(getattr(otherwise, topic)) != _plain(getattr(stands, topic)):
+                    last = next((each for each in reversed(later) if topic in each.topics), last)
+                    return f"people disagree: {_quoted(said)}, and then {_quoted(last)}"
+        return ""
+
+    @cached_property
+    def disagreements(self) -> dict[Reading, str]:
+        cards = (self.holdings.copies[key][0] for key in self.ids)
+        return {card: words for card in cards if (words := self.disagreement(card))}
+
+    @cached_property
+    def waiting(self) -> list[Waiting]:
+        """Of a part of the collection, only those that may mean one of its cards."""
+        holdings, history = self.holdings, self.history
+        lost = [
+            Waiting(
+                card_id,
+                self._combined([entry.annotation for entry in history.entries[card_id]]),
+                last_names(card_id, history),
+                candidates(card_id, history, holdings),
+            )
+            for card_id in dict.fromkeys(self._lost)
+        ]
+        is_all = holdings.is_complete and holdings.sources.folder
+        return [each for each in lost if each.annotation.topics and (is_all or each.candidates)]
+
+    def may_be_meant(self, card: Reading) -> bool:
+        """By a decision that waits."""
+        return card in self._holds
+
+    @property
+    def has_lost_cards(self) -> bool:
+        return bool(self._lost)
+
+    @cached_property
+    def themes(self) -> dict[str, str]:
+        """Every theme that is listed or in use, by its current name, with its description."""
+        sources, history = self.holdings.sources, self.history
+        used = dict.fromkeys(theme for label in sources.sheet.labels for theme in label.themes)
+        for entries in history.entries.values():
+            said = entries[0].annotation
+            if entries[1:] or said.answers:
+                said = self._combined([entry.annotation for entry in entries])
+            used |= dict.fromkeys(said.themes or ())
+        themes = history.merged(
+            [*sources.themes.items(), *history.themes.items(), *((name, "") for name in used)]
+        )
+        return {name: themes[name] for name in sorted(themes, key=theme_key)}
+
+    def remarks(self) -> Iterator[str]:
+        """The decisions that need a person."""
+        yield from map(str, self.waiting)
+        for card, words in self.disagreements.items():
+            yield f"{card.file}: {words}, which stands. Decide again in `feldpost review`, under Second look."
+
+    def _said(self, card: Reading) -> Annotation:
+        label = self.holdings.labels.get(card)
+        if card.key not in self.ids and not (label and self.history.has_renames):
+            return label or NOTHING
+        return self._combined([*filter(None, [label]), *(entry.annotation for entry in self.entries(card))])
+
+    def _combined(self, annotations: Sequence[Annotation]) -> Annotation:
+        return combined(annotations, self.history.current_name)
+
+    def _is_for_the_front(self, card: Reading, said: Annotation) -> bool:
+        """A back has no theme, unless a row names it alone: then the model may be wrong about its side."""
+        if not said.framing.over(card.seen).back:
+            return False
+        if said.side or said.source != "sheet":
+            return True
+        front = self.holdings.other_sides.get(card)
+        return front is not None and self._said(front).themes is not None
+
+    def _is_held(self, card: Reading, said: Annotation) -> bool:
+        is_decided = said.source == "review" and said.themes is not None
+        return self._holds.get(card, False) and not is_decided
+
+    @cached_property
+    def _holds(self) -> dict[Reading, bool]:
+        """The cards that a waiting decision may mean, and whether it would change their themes."""
+        holds: dict[Reading, bool] = {}
+        for each in self.waiting:
+            for card in each.candidates:
+                holds[card] = (
+                    holds.get(card) or "themes" in each.annotation.topics or each.annotation.side == "back"
+                )
+        return holds
+
+    def _renamed(self, prediction: Prediction | None) -> Prediction | None:
+        """A model that was trained before a theme was renamed still gives the old name."""
+        if not (prediction and self.history.has_renames):
+            return prediction
+        name = self.history.current_name
+        themes = tuple(dict.fromkeys(map(name, prediction.themes)))
+        merged = dict.fromkeys(map(name, prediction.vocabulary), 0.0)
+        for theme, probability in zip(prediction.vocabulary, prediction.probabilities, strict=True):
+            merged[name(theme)] += probability
+        return Prediction(themes, prediction.doubt, list(merged.values()), list(merged))
+
+
+def _plain(value: object) -> object:
+    return set(map(theme_key, value)) if isinstance(value, tuple) else value
+
+
+def _quoted(said: Annotation) -> str:
+    return f"{said.author or 'someone'} said {said.in_words()!r} on {said.date[:10]}"

@@ -1,0 +1,1 @@
+"""Sheets in; tables, pages and catalogue files out."""

@@ -1,0 +1,29 @@
+"""Hand cards over to a spreadsheet, Omeka S, CollectionBuilder or a photo manager."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from feldpost.collection.records import Record
+from feldpost.errors import UsageError
+from feldpost.formats.exports.summary import Summary
+from feldpost.storage.outputs import refuse_scans_in
+
+__all__ = ["FORMATS", "Summary", "export"]
+
+FORMATS = {"xlsx": "cards.xlsx", "omeka": "omeka.csv", "collectionbuilder": "collectionbuilder", "xmp": "xmp"}
+"""Each format, with a usual name for the file or folder that it writes."""
+
+
+def export(format: str, records: Sequence[Record], out: Path, *, is_whole: bool = True) -> Summary:
+    """Write the cards to `out`. A format that is one file goes into `out` if that is a folder.
+
+    Unless the collection `is_whole`, nothing of a card that is missing from it is removed.
+    """
+    if format not in FORMATS:
+        raise UsageError(f"{format!r} is no export format. Choose one of {', '.join(FORMATS)}.")
+    if Path(FORMATS[format]).suffix:
+        out = out / FORMATS[format] if out.is_dir() else out
+        refuse_scans_in(out.parent, (record.path for record in records))
+    options = {"is_whole": is_whole} if format == "collectionbuilder" else {}
+    return import_module(f"feldpost.formats.exports.{format}").write(records, out, **options)

@@ -1,0 +1,63 @@
+"""From what a tab asks for to the actions that are recorded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from feldpost.collection import annotating
+from feldpost.collection.annotations import Annotation
+from feldpost.collection.collection import Collection
+from feldpost.collection.search import Index
+from feldpost.collection.themes import theme_key, tidy
+from feldpost.errors import FeldpostError
+
+_CHANGED = "That card's scan was moved or changed. Nothing was saved; reload the page."
+
+
+def decide(
+    collection: Collection,
+    index: Index,
+    annotations: Sequence[Annotation],
+    shown: Mapping[str, Sequence[str] | None],
+) -> tuple[str | None, int]:
+    """The action, and how many annotations were dropped because they would replace themes unseen.
+
+    Both go by the cards' keys. `shown` has the themes that the tab showed as decided.
+    """
+    with collection.decisions.deciding():
+        catalogue, taken = collection.catalogue(index.holdings), []
+        spellings = {theme_key(theme): theme for theme in catalogue.themes}
+
+        def spelled(themes: Sequence[str] | None) -> tuple[str, ...] | None:
+            names = [catalogue.history.current_name(tidy(theme)) for theme in themes or ()]
+            return None if themes is None else tuple(spellings.get(theme_key(name), name) for name in names)
+
+        for asked in annotations:
+            if not (card := index.get(asked.card)):
+                raise FeldpostError(_CHANGED)
+            said, themes = catalogue.annotation(card), spelled(asked.themes)
+            if themes is not None and spelled(said.themes) not in (
+                None,
+                spelled(shown.get(card.key)),
+                themes,
+            ):
+                continue
+            answers = dict(zip(spelled(list(asked.answers)) or (), asked.answers.values(), strict=True))
+            side = "front" if said.side == "back" and (themes or any(answers.values())) else asked.side
+            confidence = asked.confidence and round(asked.confidence, 4)
+            taken.append(
+                (card, replace(asked, themes=themes, answers=answers, side=side, confidence=confidence))
+            )
+        action = collection.decisions.add("cards", **annotating.changes(catalogue, taken)) if taken else None
+    return action, len(annotations) - len(taken)
+
+
+def settle(collection: Collection, index: Index, waiting_id: str, key: str | None) -> str:
+    """Give a decision that waits to the card with this key, or give it up."""
+    with collection.decisions.deciding():
+        catalogue = collection.catalogue(index.holdings)
+        if not (waiting := next((each for each in catalogue.waiting if each.id == waiting_id), None)):
+            raise FeldpostError("That decision no longer waits. Nothing was saved.")
+        card = index.get(key) if key else None
+        if key and not card:
+            raise FeldpostError(_CHANGED)
+        return collection.decisions.add("cards", **annotating.settlement(catalogue, waiting, card))

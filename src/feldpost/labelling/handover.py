@@ -1,0 +1,54 @@
+"""The collection's cards for a catalogue, with the themes of people and, if wanted, of a model."""
+
+from dataclasses import dataclass, replace
+
+from feldpost.collection.collection import Collection
+from feldpost.collection.records import Record
+from feldpost.collection.search import Index
+from feldpost.errors import FeldpostError
+from feldpost.labelling.suggestions import suggest
+from feldpost.pipeline.project import Project
+from feldpost.pipeline.reading import read_all
+from feldpost.tracking.references import locate_champion
+
+
+@dataclass(frozen=True)
+class Handover:
+    collection: Collection
+    cards: list[Record]
+    model: str
+    """Whose suggestions they hold; empty for none."""
+    failures: list[str]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every card that is known of was met."""
+        return not (
+            self.failures or self.collection.sources.sheet.unmatched or self.collection.catalogue().waiting
+        )
+
+
+def gather(project: Project, *, include_suggested: bool) -> Handover:
+    """Suggestions are the champion's, or else the page's: the best theme alone, as an audit measures it."""
+    champion = locate_champion(project.store) if include_suggested else None
+    sorter, model = (champion.load(), champion.name) if champion else (None, "")
+    collection = project.collection(sorter.reader if sorter else project.reader(embeddings=include_suggested))
+    read_all(collection)
+    collection.reach().require_all()
+    if include_suggested and not sorter:
+        catalogue = collection.catalogue()
+        suggestions = suggest(collection, Index(collection, catalogue), catalogue)
+        if not (sorter := suggestions.sorter):
+            raise FeldpostError("Suggestions need at least two themes. Add some in `feldpost review`.")
+        model = suggestions.model
+    records = collection.records(sorter, model)
+    return Handover(
+        collection,
+        [
+            replace(each, other_themes=()) if each.source == "model" and each.other_themes else each
+            for each in records
+            if each.card
+        ],
+        model,
+        [f"{each.file}: {each.message}" for each in records if each.status == "failed"],
+    )

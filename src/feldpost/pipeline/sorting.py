@@ -1,0 +1,171 @@
+"""Sort files into an output folder: `cards.csv`, a page of thumbnails and, if asked, the upright cards."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from feldpost.collection.collection import Collection
+from feldpost.collection.decisions import Decisions
+from feldpost.collection.holdings import Sources
+from feldpost.collection.labels import LabelSheet
+from feldpost.collection.records import Record
+from feldpost.collection.themes import theme_key
+from feldpost.errors import NotAPictureError, UnreadableScanError
+from feldpost.formats.gallery import Gallery
+from feldpost.formats.sheets import csv_bytes
+from feldpost.models.reader import BAD_SCAN, failure
+from feldpost.models.sorter import Sorter
+from feldpost.models.verdict import COLUMNS
+from feldpost.pipeline.project import Project
+from feldpost.pipeline.reading import read_all, report, warn
+from feldpost.scans.card import turn_pixels
+from feldpost.scans.cut import cut_full_size
+from feldpost.scans.find import OUTPUT_MARKER, find_files, folders_out_of_reach
+from feldpost.scans.formats import looks_like_picture
+from feldpost.scans.thumbnails import jpeg, thumbnail
+from feldpost.storage.outputs import Outputs, refuse_scans_in, safe_name
+from feldpost.workers import map_in_order
+
+TABLE, PAGE, CARDS = "cards.csv", "index.html", "cards"
+
+
+def sort_folders(
+    sorter: Sorter, *paths: str | os.PathLike[str], out: str | os.PathLike[str], save_cards: bool = False
+) -> list[Record]:
+    """Do from Python what `feldpost sort` does."""
+    return Sorting(paths, out, Project.around(Path.cwd()), save_cards=save_cards).run(sorter)
+
+
+class Sorting:
+    """Made before the model is loaded, so that a wrong path or a foreign file stops the job at once."""
+
+    def __init__(
+        self,
+        paths: Iterable[str | os.PathLike[str]],
+        out: str | os.PathLike[str],
+        project: Project | None,
+        *,
+        save_cards: bool,
+    ) -> None:
+        self.out, self.project, self.save_cards = Path(out), project, save_cards
+        self.given = [Path(path) for path in paths]
+        self.files, self.outputs = find_files(self.given), Outputs(self.out)
+        scans = [file.path for file in self.files if looks_like_picture(file.name)]
+        if project and self.out.resolve().is_relative_to(project.scans):
+            scans += (file.path for file in project.files if looks_like_picture(file.name))
+        refuse_scans_in(self.out, [*scans, *(path / "any" for path in self.given)])
+        for folder in (Gallery.FOLDER, *[CARDS] * save_cards):
+            refuse_scans_in(self.out / folder, [*scans, *self._foreign_pictures(folder)], or_below=True)
+        for name in (TABLE, PAGE):
+            self.outputs.check(name)
+        self.sources = (
+            project.sources(self.files) if project else Sources(self.files, LabelSheet(), {}, names={})
+        )
+
+    def run(self, sorter: Sorter) -> list[Record]:
+        reader = sorter.reader
+        collection = (
+            self.project.collection(reader, self.sources)
+            if self.project
+            else Collection(self.sources, reader, Decisions())
+        )
+        read_all(collection, "Sorting scans")
+        collection.group_duplicates()
+        own_themes = True
+        if sorter.knows_only_words:
+            sorter = sorter.self_trained(collection.unlabelled(collection.holdings().cards))
+            # Into other themes than the collection's, people's turns, sides and crops still hold.
+            catalogue = collection.catalogue()
+            offered = {theme_key(catalogue.history.current_name(str(theme))) for theme in sorter.classes_}
+            own_themes = offered <= set(map(theme_key, catalogue.themes))
+        records = collection.records(sorter, own_themes=own_themes)
+        self._mark(self.out)
+        if self.save_cards:
+            records = self._save_cards(records)
+        records, gallery = self._draw(collection, records)
+        self.outputs.write(TABLE, csv_bytes(COLUMNS, ([*record.row().values()] for record in records)))
+        self.outputs.write(PAGE, gallery.page())
+        self.outputs.remove_stale(Gallery.FOLDER)
+        if self.save_cards:
+            self._remove_stale_cards(records)
+        warn("Labels", [*collection.holdings().label_problems, *filter(None, [collection.reach().problem])])
+        report(collection)
+        return records
+
+    def _foreign_pictures(self, name: str) -> Iterable[Path]:
+        folder = self.out / name
+        if not (folder / OUTPUT_MARKER).exists():
+            for path in folder.rglob("*"):
+                if looks_like_picture(path.name) and not self.outputs.is_ours(
+                    path.relative_to(self.out).as_posix()
+                ):
+                    return [path]
+        return []
+
+    def _mark(self, folder: Path) -> None:
+        """Keep a folder of ours from being read as scans. One that held other files is not ours to hide."""
+        folder.mkdir(parents=True, exist_ok=True)
+        if folder != self.out or not any(folder.iterdir()):
+            (folder / OUTPUT_MARKER).touch()
+
+    def _draw(self, collection: Collection, records: Sequence[Record]) -> tuple[list[Record], Gallery]:
+        self._mark(self.out / Gallery.FOLDER)
+        scans, gallery, drawn = collection.holdings().scans, Gallery(self.outputs), []
+
+        def draw(some: Sequence[Record]) -> list[tuple[Record, bytes | None]]:
+            return [_with_thumbnail(record) for record in some]
+
+        def _with_thumbnail(record: Record) -> tuple[Record, bytes | None]:
+            if not record.card:
+                return record, None
+            try:
+                return record, thumbnail(collection.picture(scans[record.file].cards[record.card - 1]))
+            except BAD_SCAN as error:
+                return replace(record, status="failed", message=failure(error)[1]), None
+
+        for some in map_in_order(draw, [records[at : at + 16] for at in range(0, len(records), 16)]):
+            for record, picture in some:
+                drawn.append(record)
+                gallery.add(record, picture)
+        return drawn, gallery
+
+    def _save_cards(self, records: Sequence[Record]) -> list[Record]:
+        self._mark(self.out / CARDS)
+
+        def save(named: tuple[Record, str]) -> Record:
+            record, name = named
+            try:
+                if name:
+                    pixels = cut_full_size(record.path, record.page or 1, record.corners)
+                    self.outputs.write(name, jpeg(turn_pixels(pixels, record.turn or 0), quality=93))
+            except (UnreadableScanError, NotAPictureError) as error:
+                return replace(record, status="failed", message=f"its card could not be saved: {error}")
+            return record
+
+        return list(map_in_order(save, list(zip(records, _card_names(records), strict=True)), "Saving cards"))
+
+    def _remove_stale_cards(self, records: Sequence[Record]) -> None:
+        """A scan that is out of reach today keeps its earlier card."""
+        is_whole = not any(record.status == "failed" for record in records)
+        is_whole = is_whole and not any(map(folders_out_of_reach, self.given))
+        present = {name.rpartition("/")[2] for name in _card_names(records)}
+        self.outputs.remove_stale(CARDS, lambda name: not is_whole and name.rpartition("/")[2] not in present)
+
+
+def _card_names(records: Sequence[Record]) -> list[str]:
+    """`cards/<theme>/<scan>.jpg`, numbered where two would get one name on a case-blind disk."""
+    names, taken = [], set()
+    on_scan = Counter(record.file for record in records)
+    for card in records:
+        stem = "_".join(PurePosixPath(card.file).with_suffix("").parts)
+        stem += f"-{card.card}" if on_scan[card.file] > 1 else ""
+        start = f"{CARDS}/{safe_name(card.heading)}/{safe_name(stem)}"
+        name, copy = f"{start}.jpg", 1
+        while name.casefold() in taken:
+            copy += 1
+            name = f"{start} ({copy}).jpg"
+        taken.add(name.casefold() if card.card else "")
+        names.append(name if card.card else "")
+    return names

@@ -1,0 +1,79 @@
+"""What feldpost needs of a pretrained network. Nothing outside this package knows which one it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from feldpost.storage.cache import DiskCache
+from feldpost.storage.fingerprints import fingerprint
+
+
+class Encoding(NamedTuple):
+    """What one pass over a picture gives."""
+
+    embedding: np.ndarray
+    """Of length 1, in the space that texts are put into too."""
+    layout: np.ndarray
+    """How the tokens of the middle layers vary down and across the picture."""
+
+
+class Encoder(ABC, BaseEstimator):
+    """Image and text towers, with the heads and the constants that fit their weights."""
+
+    prompts: ClassVar[tuple[str, ...]]
+    """Sentences with `{}` for a theme's words."""
+    probe_constants: ClassVar[Mapping[str, float]]
+    """For `WordProbe`."""
+
+    @abstractmethod
+    def __fingerprint__(self) -> str:
+        """Equal for encoders that give the same numbers."""
+
+    @abstractmethod
+    def embed_image(self, pixels: np.ndarray) -> Encoding:
+        """One (height, width, 3) sRGB picture."""
+
+    @abstractmethod
+    def embed_text(self, text: str) -> np.ndarray:
+        """A unit vector."""
+
+    @abstractmethod
+    def orientation_heads(self) -> np.ndarray:
+        """A row for each number of an `Encoding` and one for the bias, with the columns of `Votes`."""
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Be ready for pictures, so that any download comes before the first card."""
+
+    @abstractmethod
+    def export(self, folder: Path) -> None:
+        """Put into `folder` all that is needed to run pictures offline."""
+
+    @abstractmethod
+    def use_export(self, folder: Path) -> None:
+        """Run pictures through what `export` put there, whichever release that was."""
+
+    @abstractmethod
+    def text_cache(self) -> DiskCache:
+        """Where the vectors of words are kept."""
+
+    def embed_words(self, words: str) -> np.ndarray:
+        """The unit vector of a theme's words or of a query: the mean over the prompts."""
+        prompts = [prompt.format(words) for prompt in self.prompts]
+        key = fingerprint("words", prompts, self)
+        return self.text_cache().remember(key, lambda: unit_mean(list(map(self.embed_text, prompts))))
+
+
+def default_encoder(folder: str | None = None, precision: str = "int8") -> Encoder:
+    from feldpost.pretrained.network import Network
+
+    return Network(folder, precision)
+
+
+def unit_mean(vectors: list[np.ndarray]) -> np.ndarray:
+    total = np.sum(vectors, axis=0)
+    return total / np.linalg.norm(total)

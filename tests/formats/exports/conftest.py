@@ -1,0 +1,41 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from feldpost.collection.records import Record
+
+
+@pytest.fixture
+def scans(tmp_path):
+    (tmp_path / "scans").mkdir()
+    return tmp_path / "scans"
+
+
+@pytest.fixture
+def record(scans):
+    def record(file, *themes, **fields):
+        usual = {
+            "identifier": file.rpartition(".")[0],
+            "source": "review" if themes else "",
+            "date": "2020-01-02",
+        }
+        usual |= {"card": 1, "page": 1, "turn": 0, "side": "front", "theme": "".join(themes[:1])}
+        return Record(file, "ok", path=scans / file, other_themes=themes[1:], **usual | fields)
+
+    return record
+
+
+@pytest.fixture(scope="session")
+def exiftool():
+    """Run ExifTool with these arguments; with only a file, return its XMP fields."""
+    if not shutil.which("exiftool"):
+        pytest.skip("needs ExifTool")
+
+    def run(*arguments):
+        reading = ["-json", "-struct", "-G1", "-XMP:all", "-Warning"] if len(arguments) == 1 else []
+        output = subprocess.run(["exiftool", *reading, *arguments], check=True, capture_output=True).stdout
+        return json.loads(output)[0] if reading else None
+
+    return run
