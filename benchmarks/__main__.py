@@ -5,9 +5,9 @@ import sys
 
 from benchmarks.measuring import DATA
 
-SPEED = ("features", "gabor", "decoding", "siglip", "duplicates", "catalogue", "review")
+SPEED = ("features", "gabor", "decoding", "siglip", "duplicates", "collection", "review")
 WHOLE_COMMANDS = ("sorting", "training", "serving")
-ACCURACY = ("faces", "cropping", "orientation", "accuracy")
+ACCURACY = ("faces", "cropping", "orientation", "following", "accuracy")
 
 if not DATA.is_dir():
     sys.exit(f"The benchmarks need real cards in {DATA}. FELDPOST_BENCHMARK_DATA names another place.")

@@ -6,14 +6,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from benchmarks.made_up import reading
 from benchmarks.measuring import report
-from feldpost.collection.decisions import Change, Decisions
+from feldpost.collection import annotating
+from feldpost.collection.annotations import Annotation
+from feldpost.collection.catalogue import Catalogue
+from feldpost.collection.decisions import Decisions
+from feldpost.collection.holdings import Holdings, Sources
+from feldpost.collection.ingest import Ingested
+from feldpost.collection.log import DecisionLog
 from feldpost.formats.exports import export
 from feldpost.formats.labels import read_labels
-from feldpost.formats.people import People
-from feldpost.collection.records import build_records
 from feldpost.formats.sheets import csv_bytes
-from feldpost.models.verdict import Verdict
+from feldpost.scans.find import ScanFile
+from feldpost.scans.scan import Cutting
+from feldpost.storage.fingerprints import fingerprint
 
 CARDS = 50_000
 SIDECARS = 1000
@@ -26,15 +33,18 @@ def processor_seconds(name: str) -> Iterator[None]:
     report(f"{name}, processor seconds", time.process_time() - start)
 
 
-def decisions_for(files: list[str], path: Path) -> Decisions:
-    writer = Decisions(path)
-    for start in range(0, len(files), 50):
-        writer.record([Change(file, file, themes=("war",)) for file in files[start : start + 50]])
+def decisions_for(holdings: Holdings, path: Path) -> Decisions:
+    journal = path.with_name("journal.jsonl")
+    writer = Decisions(DecisionLog(path, journal))
+    undecided = Catalogue(holdings, writer.history)
+    for start in range(0, CARDS, 50):
+        said = [(card, Annotation(themes=("war",))) for card in holdings.cards[start : start + 50]]
+        writer.add("cards", **annotating.changes(undecided, said))
     with processor_seconds(f"open a log of {CARDS} decisions"):
-        decisions = Decisions(path)
+        decisions = Decisions(DecisionLog(path, journal))
     start = time.perf_counter()
-    for file in files[:100]:
-        decisions.record([Change(file, file, themes=("love",))])
+    for card in holdings.cards[:100]:
+        decisions.add("cards", changes=[Annotation(card.key, themes=("love",))])
     report("record one more, on disk, mean milliseconds", 10 * (time.perf_counter() - start), at_most=100)
     with processor_seconds("rename a theme of all those cards"):
         decisions.rename_theme("war", "army")
@@ -47,11 +57,13 @@ def main(folder: Path) -> None:
     (folder / "labels.csv").write_bytes(csv_bytes(["file", "theme"], rows))
     with processor_seconds(f"read {CARDS} CSV rows, a fifth matching nothing"):
         sheet = read_labels(folder / "labels.csv", files)
-    decisions = decisions_for(files, folder / "decisions.jsonl")
-    verdicts = [Verdict(file, "ok", card=1, identity=file) for file in files]
-    people = People(sheet, decisions, {}, {str(folder / file): file for file in files})
+    digests = {file: fingerprint(file) for file in files}
+    scans = {file: Ingested("", digest, (reading(file, digest),)) for file, digest in digests.items()}
+    sources = Sources([ScanFile(folder / "scans" / file, file) for file in files], sheet, {})
+    decisions = decisions_for(Holdings(sources, Cutting(), scans, {}, True), folder / "decisions.jsonl")
     with processor_seconds(f"build {CARDS} records"):
-        records = build_records(verdicts, people, model="1", include_suggested=False)
+        catalogue = Catalogue(Holdings(sources, Cutting(), scans, {}, True), decisions.history)
+        records = [catalogue.record(card) for card in catalogue.holdings.cards]
     for format, some in (("omeka", records), ("xlsx", records), ("xmp", records[:SIDECARS])):
         with processor_seconds(f"export {len(some)} cards as {format}"):
             export(format, some, folder / f"out.{format}")

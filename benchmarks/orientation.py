@@ -8,7 +8,8 @@ from benchmarks.measuring import DATA, report
 from feldpost.demo.drawn import THEMES, draw_card
 from feldpost.orientation.base import Orientation
 from feldpost.orientation.network import NetworkOrienter, Votes, cascade, head_outputs
-from feldpost.pretrained.network import Encoding, Network
+from feldpost.pretrained.encoder import Encoding
+from feldpost.pretrained.network import Network
 from feldpost.scans.card import TURNS, Card
 from scripts.drawn_sides import abstract_front
 from scripts.head_examples import examples, looks

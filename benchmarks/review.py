@@ -10,16 +10,16 @@ from functools import cache
 import numpy as np
 
 from benchmarks.measuring import DATA, report
-from feldpost.formats.themes import read_themes
 from feldpost.experiments.scores import Tally
 from feldpost.experiments.splits import paper_splits
-from feldpost.features.siglip import Siglip, embedding_of
-from feldpost.models.ensemble import target_matrix
-from feldpost.models.words import theme_vectors
-from feldpost.pretrained.network import Network
-from feldpost.review.learning import learn
+from feldpost.features.siglip import Siglip
+from feldpost.formats.themes import read_themes
 from feldpost.labelling.ordering import most_useful
-from feldpost.scans.scan import Scan
+from feldpost.labelling.suggestions import learn
+from feldpost.models.ensemble import target_matrix
+from feldpost.models.reader import Reader
+from feldpost.orientation.base import Orienter
+from feldpost.scans.scan import Cutting, Scan
 
 PAGE, ORDERED, RANDOM = 15, 120, 200
 _RANDOM_DRAWS = 5
@@ -39,22 +39,24 @@ def labelled_cards(name: str) -> tuple[np.ndarray, np.ndarray, dict[str, str]]:
     rows = list(csv.DictReader((DATA / name / "labels.csv").read_text(encoding="utf-8").splitlines()))
     cards = [Scan(DATA / name / "scans" / row["file"]).card(1) for row in rows]
     targets = target_matrix([[row["theme"]] for row in rows], list(themes))
-    return embedding_of(Siglip().transform(cards)), targets, themes
+    return Siglip().transform(cards), targets, themes
 
 
 def replay(
-    words: np.ndarray, vectors: np.ndarray, targets: np.ndarray, test: np.ndarray, seed: int
+    themes: dict[str, str], vectors: np.ndarray, targets: np.ndarray, test: np.ndarray, seed: int
 ) -> np.ndarray:
     """Class averages on `test`, with the page's model and with the trained one, for each row of `_FIGURES`.
 
     The test cards count as judged, so they are never asked for and never guessed at.
     """
+    reader, order = Reader(Cutting(), Orienter(), [Siglip()]), np.argsort(list(themes))
 
     def answered(asked: list[int]) -> tuple[list[float], np.ndarray]:
         is_asked = np.isin(np.arange(len(vectors)), asked)
         given, judged = targets & is_asked[:, None], is_asked | np.isin(np.arange(len(vectors)), test)
-        scores, chances = learn(words, vectors, given, judged)
-        tallies = [Tally.of(each[test].argmax(axis=1), targets[test]) for each in (chances, scores)]
+        _, scores, probabilities = learn(reader, themes, vectors, given[:, order], vectors[~judged])
+        scores, probabilities = scores[:, np.argsort(order)], probabilities[:, np.argsort(order)]
+        tallies = [Tally.of(each[test].argmax(axis=1), targets[test]) for each in (probabilities, scores)]
         following = pool[most_useful(scores[pool], vectors[pool], given[pool], judged[pool])]
         return [100 * tally.class_average for tally in tallies], following
 
@@ -74,8 +76,8 @@ def replay(
 def labels_saved(name: str) -> None:
     """Half of each theme's cards may be asked for, and the other half is scored, for five seeds."""
     vectors, targets, themes = labelled_cards(name)
-    words, splits = theme_vectors(Network(), themes), paper_splits(targets.argmax(axis=1), most=None)
-    seeds = np.array([replay(words, vectors, targets, split.test, at) for at, split in enumerate(splits)])
+    splits = paper_splits(targets.argmax(axis=1), most=None)
+    seeds = np.array([replay(themes, vectors, targets, split.test, at) for at, split in enumerate(splits)])
     for model, figures in zip(
         ("the page's model", "words and labels alone"), seeds.transpose(2, 1, 0), strict=True
     ):

@@ -1,6 +1,6 @@
 """Wall-clock times in Chromium against a real `feldpost review` on 50,000 files, 5,000 of them decided.
 
-The files are real but tiny, and their vectors are Newberry's with noise, which spares an hour's survey.
+The files are real but tiny, and their vectors are Newberry's with noise, which spares an hour's reading.
 """
 
 import csv
@@ -18,16 +18,16 @@ import httpx
 import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from benchmarks.made_up import embeddings_from
 from benchmarks.measuring import report
 from benchmarks.review_browser import launch
-from feldpost.collection.decisions import Change
+from feldpost.collection.annotations import Annotation
+from feldpost.collection.search import Index
 from feldpost.demo.drawn import draw_card
-from feldpost.models.verdict import Ruling, Verdict
+from feldpost.labelling import deciding
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.setup import create_project
-from feldpost.review.item import Item, Seen
-from feldpost.review.survey import Survey
-from feldpost.scans.scan import Scan, identity, jpeg
+from feldpost.scans.thumbnails import jpeg
 
 CARDS, DECIDED = 50_000, 5_000
 QUERIES = [
@@ -66,20 +66,16 @@ def build(folder: Path, vectors: np.ndarray, labels: np.ndarray, themes: dict[st
     with (folder / "themes.csv").open("w", encoding="utf-8", newline="") as sheet:
         csv.writer(sheet).writerows([("theme", "description"), *themes.items()])
     project, _ = create_project(folder / "project", folder / "scans", themes=folder / "themes.csv")
-    survey, generator = Survey(project), np.random.default_rng(0)
+    collection, generator = project.collection(project.reader(embeddings=True)), np.random.default_rng(0)
     models = generator.integers(len(vectors), size=CARDS)
-    for file, model in zip(survey.files, models, strict=True):
-        vector = (vectors[model] + generator.normal(0, 0.012, vectors.shape[1])).astype(np.float32)
-        digest = Scan(file.path).digest
-        verdict = Verdict(file.name, "ok", 1, turn=0, side="front", identity=identity(digest, 1))
-        item = Item(file.path, verdict, 1, Ruling(), vector / np.linalg.norm(vector))
-        survey.keep(file.name, Seen(file.path, digest, (item,)))
-    names = list(themes)
-    for item, model in zip(survey.items()[:DECIDED], models, strict=False):
-        survey.people.decisions.record([Change(item.identity, item.verdict.file, (names[labels[model]],))])
-    survey.update()
-    with patch.object(Survey, "_signature", return_value=None):
-        survey.group()
+    noisy = (vectors[models] + generator.normal(0, 0.012, (CARDS, vectors.shape[1]))).astype(np.float32)
+    noisy /= np.linalg.norm(noisy, axis=1, keepdims=True)
+    with embeddings_from(dict(zip((file.name for file in project.files), noisy, strict=True))):
+        collection.ingest()
+        collection.group_duplicates()
+    index, names = Index(collection, collection.catalogue()), list(themes)
+    for card, model in zip(index.cards[:DECIDED], models, strict=False):
+        deciding.decide(collection, index, [Annotation(card.key, themes=(names[labels[model]],))], {})
     return project.root
 
 
@@ -148,7 +144,7 @@ def searched(page: Page, words: str) -> float:
 def measure(root: Path) -> None:
     with sync_playwright() as playwright:
         browser = launch(playwright)
-        # A real survey leaves every thumbnail in the cache; this visit does so for the first page.
+        # Really reading the scans leaves every thumbnail in the cache; this visit does so for the first page.
         with serving(Project(root)) as (address, _):
             first_screen(browser, address)[0].close()
         with serving(Project(root)) as (address, ready):

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import DATA, milliseconds_each, report
-from feldpost.formats.sheets import read_sheet
-from feldpost.formats.themes import read_themes
 from feldpost.experiments.scores import Tally
 from feldpost.experiments.splits import paper_splits
 from feldpost.features.siglip import Siglip
+from feldpost.formats.sheets import read_sheet
+from feldpost.formats.themes import read_themes
 from feldpost.models.ensemble import target_matrix
 from feldpost.models.member import Member
 from feldpost.models.probe import WordProbe
@@ -72,7 +72,7 @@ def class_average(name: str, network: Network) -> float:
     )
     vectors = Siglip(network).transform([Scan(DATA / name / "scans" / row["file"]).card(1) for row in rows])
     targets = target_matrix([[row["theme"]] for row in rows], list(themes))
-    member, scores = Member(WordProbe(theme_vectors(network, themes))), []
+    member, scores = Member(WordProbe(theme_vectors(network, themes), dict(network.probe_constants))), []
     for split in paper_splits(targets.argmax(axis=1)):
         given = (
             member.fit(vectors[split.train], targets[split.train]).scores(vectors[split.test]).argmax(axis=1)

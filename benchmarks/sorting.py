@@ -6,6 +6,7 @@ FELDPOST_PEER_PYTHON names a Python that has torch and transformers.
 import os
 import sqlite3
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -20,6 +21,7 @@ from feldpost import Sorter
 from feldpost.formats.themes import read_themes
 from feldpost.pretrained import weights
 from feldpost.scans.scan import Scan
+from feldpost.storage.cache import DiskCache
 from feldpost.workers import map_in_order
 
 MASTERS = sorted((DATA / "masters").iterdir())
@@ -125,12 +127,14 @@ def _tenfold(scans: Path, cache: Path) -> Path:
             content = path.read_bytes()
             (archive / str(copy) / path.name).write_bytes(content + bytes([copy]))
             digests.append((Scan(content + bytes([copy])).digest, Scan(content).digest))
-    with closing(sqlite3.connect(cache / "cache.sqlite")) as database, database:
-        database.executemany(
-            "INSERT OR REPLACE INTO arrays SELECT ?1 || substr(key, 33), dtype, shape, data FROM arrays "
-            "WHERE key > ?2 AND key < ?2 || '0'",
-            digests,
-        )
+    with closing(sqlite3.connect(cache / "cache.sqlite")) as database:
+        keys = [key for (key,) in database.execute("SELECT key FROM arrays")]
+    copies = defaultdict(list)
+    for copy_digest, digest in digests:
+        copies[digest].append(copy_digest)
+    for key in keys:
+        for copy_digest in copies.get(key[:32], ()):
+            DiskCache().remember(copy_digest + key[32:], lambda key=key: DiskCache().get(key))
     for path in archive.glob("*/*"):
         Scan(path)
     return archive

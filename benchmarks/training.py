@@ -11,9 +11,9 @@ from pathlib import Path
 from benchmarks.measuring import DATA, report
 from benchmarks.processes import new_project, run_parts, timed
 from feldpost.experiments.combinations import score_combinations
-from feldpost.pipeline.training import Training
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.repro import change_settings
+from feldpost.pipeline.training import Training
 
 
 def pipeline(folder: Path) -> None:
@@ -26,20 +26,20 @@ def pipeline(folder: Path) -> None:
     report("dvc repro with no change, seconds", timed(project, "dvc", "repro").seconds, at_most=5)
     report("feldpost train with no change, seconds", timed(project, "feldpost", "train").seconds)
 
-    lab = Training(Project(project))
-    splits = [lab.final, *lab.repeats]
-    lab.bench.prepare((recipe, split) for recipe in lab.recipes for split in splits)
+    training = Training(Project(project))
+    splits = [training.final, *training.repeats]
+    training.bench.prepare((recipe, split) for recipe in training.recipes for split in splits)
     start = time.perf_counter()
     for split in splits:
         combinations = score_combinations(
-            lab.bench, lab.recipes, split, dict.fromkeys(lab.settings.features, 1)
+            training.bench, training.recipes, split, dict.fromkeys(training.settings.features, 1)
         )
         scores = [each.held_out.class_average for each in combinations]
     report(
         f"{len(scores)} combinations on {len(splits)} splits, seconds", time.perf_counter() - start, at_most=2
     )
 
-    _forget(folder / "cache", "scores/", "trial/")
+    _forget(folder / "cache", "scores/")
     change_settings(project / "params.yaml", {"tune.trials": 100})
     note = "each of 10 splits has its own 100"
     report("100 trials, seconds", timed(project, "dvc", "repro", "tune").seconds, at_most=180, note=note)

@@ -13,7 +13,7 @@ from feldpost.pretrained.network import Network
 from feldpost.scans.card import TURNS, Pixels, turn_pixels
 from feldpost.scans.cut import cut_scan
 from feldpost.storage.cache import DiskCache
-from feldpost.storage.fingerprints import code_version, fingerprint
+from feldpost.storage.fingerprints import fingerprint
 from feldpost.workers import map_in_order
 from scripts import drawn_sides
 
@@ -42,7 +42,7 @@ def _four_looks(network: Network, example: Example) -> np.ndarray:
         seen = [network.embed_image(turn_pixels(pixels, turn)) for turn in TURNS]
         return np.array([np.append(look.embedding, look.layout) for look in seen])
 
-    key = fingerprint("four looks", pixels, network, code_version("feldpost.pretrained.towers"))
+    key = fingerprint("four looks", pixels, network)
     return DiskCache().remember(key, compute)
 
 

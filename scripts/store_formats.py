@@ -1,31 +1,34 @@
 """Write the models and the project that `tests/test_stored.py` opens. Run it once for each new format.
 
-python -m scripts.store_formats tests/stored/format-1
+python -m scripts.store_formats tests/stored/format-2
 """
 
 import json
 import shutil
+import sqlite3
 import sys
 import tarfile
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from dulwich.repo import Repo
 from PIL import Image
 
 from feldpost import Sorter
-from feldpost.collection.decisions import Change, Decisions
-from feldpost.formats.sheets import read_sheet
+from feldpost.collection import annotating
+from feldpost.collection.annotations import Annotation
 from feldpost.demo.drawn import THEMES, write_collection
 from feldpost.features.gist import Gist
 from feldpost.features.lbp import Lbp
 from feldpost.features.sift import Sift
+from feldpost.formats.sheets import read_sheet
 from feldpost.models import saved
 from feldpost.models.forest import Forest
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.repro import change_settings, reproduce
 from feldpost.pipeline.setup import create_project
-from feldpost.scans.scan import Scan, identity
 
 
 def write_models(
@@ -49,15 +52,31 @@ def write_project(root: Path, first_scan: Path) -> None:
     create_project(
         root, root / "scans", labels=root / "labels.csv", themes=root / "themes.csv", features=["color"]
     )
+    with Repo(root) as repository:
+        settings = repository.get_config()
+        settings.set("user", "name", "feldpost")
+        settings.write_to_path()
     change_settings(root / "params.yaml", {"forest.trees": 10, "tune.trials": 2, "evaluation.repeats": 2})
-    card = identity(Scan(first_scan).digest, 1)
-    decisions = Decisions(root / "decisions.jsonl")
-    decisions.record([Change(card, first_scan.name, ("harbour",), turn=90)])
-    decisions.undo(decisions.record([Change(card, first_scan.name, ("mistaken",))]))
+    project = Project(root)
+    collection = project.collection(project.reader(embeddings=False))
+    collection.ingest()
+    (card,), decisions = collection.holdings().scans[first_scan.name].cards, collection.decisions
+    for said in (Annotation(themes=("harbour",), turn=90), Annotation(themes=("mistaken",))):
+        action = decisions.add("cards", **annotating.changes(collection.catalogue(), [(card, said)]))
+    decisions.undo(action)
+    Image.open(first_scan).copy().save(first_scan, quality=90)  # From here on it is known by its anchor.
     decisions.rename_theme("harbour", "port")
     reproduce(Project(root))
+    for database in (root / ".feldpost").glob("collection.sqlite*"):
+        database.unlink()
     for needless in (".git", ".dvc/cache", ".dvc/tmp", "reports", "work", "unseen"):
         shutil.rmtree(root / needless, ignore_errors=True)
+    with closing(sqlite3.connect(root / "mlruns" / "mlflow.db", isolation_level=None)) as database:
+        for table, column in (("tags", "value"), ("logged_model_tags", "tag_value")):  # No local paths.
+            database.execute(f"UPDATE {table} SET {column} = 'feldpost' WHERE {column} LIKE '/%/feldpost'")
+        database.execute("VACUUM")
+    for model in (root / "mlruns").rglob("MLmodel"):
+        model.write_text(model.read_text().replace(f"{Path(__file__).resolve().parents[1]}/", ""))
     for picture in (root / "mlruns").rglob("*.png"):
         picture.unlink()
 

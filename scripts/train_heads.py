@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from feldpost.orientation.network import HEADS_FILE
-from feldpost.pretrained.network import Network
+from feldpost.pretrained.network import HEADS_FILE, Network
 from feldpost.storage.atomic import replacing
 from scripts.head_examples import examples, looks
 
@@ -67,8 +66,8 @@ def _kind_head(
 def main(data: Path) -> None:
     network, chosen = Network(), examples(data)
     heads = train(network, looks(network, chosen), np.array([example.kind for example in chosen]))
-    with replacing(HEADS_FILE) as scratch:
-        np.save(scratch, heads)
+    with replacing(HEADS_FILE) as scratch, scratch.open("wb") as file:
+        np.save(file, heads)
     print(f"Wrote {HEADS_FILE} from {len(chosen)} pictures in four turns.")
 
 

@@ -110,6 +110,7 @@ class Clone:
         self.commit()
         self.other.commit()
         git(self.root, "pull", "--no-rebase", "--no-edit", self.other.root)
+        opened(self.root)  # Until a command has seen them here, they are only the other clone's to keep.
         self.known |= self.other.known
 
     def reset(self):

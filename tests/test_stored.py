@@ -1,14 +1,17 @@
 """What users stored with each format still opens. The files in `stored/` are never written again."""
 
+import base64
 import json
 import tarfile
 from pathlib import Path
 
+import httpx
 import pytest
 
 import feldpost
 from feldpost.models.saved import FORMAT
-from tests.commands import git, read_csv, run
+from tests.commands import free_port, git, read_csv, run, serving
+from tests.projects import exported, opened
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
@@ -42,3 +45,63 @@ def test_a_project_keeps_its_decisions_its_runs_and_its_champion_and_trains_on(s
     summary = run(project, "feldpost", "train").stderr
     assert "Version 2" in summary
     assert "on the same" in summary  # It was compared with the stored champion.
+
+
+@pytest.fixture
+def worked_in(tmp_path):
+    """A format 1 project with every kind of decision, its exported model, and what they gave then."""
+    with tarfile.open(Path(__file__).parent / "stored" / "format-1" / "worked-in.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    git(tmp_path / "project", "init")
+    return tmp_path / "project"
+
+
+def assert_same_cards(now, then):
+    for new, old in zip(read_csv(now), then, strict=True):
+        assert float(new.pop("confidence") or 0) == pytest.approx(float(old["confidence"] or 0), abs=0.02)
+        assert new.items() <= old.items()
+
+
+def test_a_format_1_project_gives_the_tables_and_sidecars_that_it_gave(worked_in):
+    def sidecars():
+        return {path.name: path.read_bytes() for path in (worked_in / "exports" / "xmp").glob("*.xmp")}
+
+    cards, omeka = read_csv(worked_in / "sorted" / "cards.csv"), read_csv(worked_in / "exports" / "omeka.csv")
+    workbook, earlier = exported(worked_in / "exports" / "cards.xlsx"), sidecars()
+    log = (worked_in / "decisions.jsonl").read_bytes()
+    run(worked_in, "feldpost", "status")
+    for command in ("sort scans --out sorted", "export --format omeka --include-suggested"):
+        assert "Decisions" not in run(worked_in, "feldpost", *command.split()).stderr
+    for kind in ("xlsx", "xmp"):
+        run(worked_in, "feldpost", "export", "--format", kind)
+    assert_same_cards(worked_in / "sorted" / "cards.csv", cards)
+    assert (read_csv(worked_in / "exports" / "omeka.csv"), sidecars()) == (omeka, earlier)
+    for file, row in exported(worked_in / "exports" / "cards.xlsx").items():
+        assert workbook[file].items() - row.items() <= {("date", workbook[file]["date"])}
+    assert (worked_in / "decisions.jsonl").read_bytes().startswith(log)
+
+    for scan in (worked_in / "scans").glob("*.jpg"):
+        scan.write_bytes(scan.read_bytes() + b"added")
+    run(worked_in, "feldpost", "sort", "scans", "--out", "sorted")
+    assert_same_cards(worked_in / "sorted" / "cards.csv", cards)
+    assert len(opened(worked_in).catalogue().ids) == 11  # With the card that waits in the audit.
+
+
+def test_a_format_1_project_trains_to_the_same_scores_from_its_old_stages_and_afresh(worked_in):
+    metrics = json.loads((worked_in / "metrics.json").read_text())
+    run(worked_in, "dvc", "repro", "--force", "--single-item", "train")
+    assert json.loads((worked_in / "metrics.json").read_text()) == metrics
+    assert "Version 2 takes over" in run(worked_in, "feldpost", "train").stderr
+    assert json.loads((worked_in / "metrics.json").read_text()) == metrics
+    assert "${code}/collection" in (worked_in / "dvc.yaml").read_text()
+
+
+def test_a_format_1_export_sorts_and_serves_as_it_did(worked_in, tmp_path):
+    then = read_csv(tmp_path / "outside" / "cards.csv")
+    run(tmp_path, "feldpost", "sort", "project/scans", "--model", "exported", "--out", "outside")
+    assert_same_cards(tmp_path / "outside" / "cards.csv", then)
+    port, image = free_port(), base64.b64encode((worked_in / "scans" / "0.jpg").read_bytes()).decode()
+    with serving(tmp_path, port, "feldpost", "serve", "--model", "exported", "--port", port):
+        request = {"dataframe_records": [{"image": image}]}
+        answer = httpx.post(f"http://127.0.0.1:{port}/invocations", json=request, timeout=120).json()
+    assert answer["predictions"][0]["theme"] == then[0]["theme"]

@@ -36,8 +36,10 @@ class Decisions:
     def synchronise(self, *, patiently: bool = False) -> None:
         with self._lock:
             self.refresh()
+            reads = self.log.reads
             self.log.synchronise(patiently=patiently)
-            self._replay()
+            if self.log.reads != reads or self.problems:
+                self._replay()
 
     def require_whole(self) -> None:
         """No result is made while a decision is known to be missing from it."""
@@ -72,8 +74,11 @@ class Decisions:
                 )
             except ValidationError as error:
                 raise UsageError(f"{first_problem(error)}.") from None
+            reads = self.log.reads
             self.log.append(action)
-            self._replay()
+            self.history = self.history.extended(action)
+            if self.log.reads != reads:
+                self._replay()
             return action.id
 
     def add_theme(self, name: str, description: str = "") -> str:

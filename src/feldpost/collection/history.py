@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 from feldpost.collection.actions import Action, AddTheme, Annotate, Audit, RenameTheme, Undo
@@ -28,22 +29,26 @@ class History:
         """The names that each decided content had when it was last met."""
         self.audit: Audit | None = None
         self._renamed: dict[str, str] = {}
-        revoked, added = _revoked(actions), []
+        self._added: list[tuple[str, str]] = []
+        revoked = _revoked(actions)
         for position, action in enumerate(actions):
-            self.files |= action.files
-            for anchor in action.anchors:
-                self.anchors.setdefault(anchor.card, []).append(anchor)
-            if action.id in revoked:
-                continue
-            if isinstance(action, Annotate):
-                self._annotate(position, action)
-            elif isinstance(action, RenameTheme):
-                self._rename(action.old, action.new)
-            elif isinstance(action, AddTheme):
-                added.append((action.name, action.description))
-            elif isinstance(action, Audit):
-                self.audit = action
-        self.themes = self.merged(added)
+            self._apply(position, action, action.id in revoked)
+
+    def extended(self, action: Action) -> "History":
+        """With one more action at the end, without going through the others again."""
+        if isinstance(action, Undo):
+            return History([*self.actions, action])
+        later = History()
+        vars(later).update(
+            {name: copy(held) for name, held in vars(self).items()}, actions=[*self.actions, action]
+        )
+        later._apply(len(self.actions), action, False)
+        return later
+
+    @property
+    def themes(self) -> dict[str, str]:
+        """Those that were added in review."""
+        return self.merged(self._added)
 
     @property
     def has_renames(self) -> bool:
@@ -63,13 +68,28 @@ class History:
             merged[name] = description or merged[name]
         return dict(merged)
 
+    def _apply(self, position: int, action: Action, is_revoked: bool) -> None:
+        self.files |= action.files
+        for anchor in action.anchors:
+            self.anchors[anchor.card] = [*self.anchors.get(anchor.card, ()), anchor]
+        if is_revoked:
+            return
+        if isinstance(action, Annotate):
+            self._annotate(position, action)
+        elif isinstance(action, RenameTheme):
+            self._rename(action.old, action.new)
+        elif isinstance(action, AddTheme):
+            self._added.append((action.name, action.description))
+        elif isinstance(action, Audit):
+            self.audit = action
+
     def _annotate(self, position: int, action: Annotate) -> None:
         for annotation in action.signed:
             entries = self.entries.pop(annotation.card, [])
             if annotation.discarded:
                 entries = [entry for entry in entries if entry.action not in (annotation.seen or ())]
             else:
-                entries.append(Entry(position, action.id, annotation))
+                entries = [*entries, Entry(position, action.id, annotation)]
             if entries:
                 self.entries[annotation.card] = entries
 

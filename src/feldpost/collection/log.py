@@ -9,7 +9,7 @@ import codecs
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -19,6 +19,7 @@ from feldpost.errors import FeldpostError
 from feldpost.storage.journal import append_lines
 
 _QUIET_SECONDS = 5
+Stamp = tuple[int, int, int, int] | None
 
 
 class _File:
@@ -29,30 +30,47 @@ class _File:
         self.lines: dict[str, bytes] = {}
         """By the action's id."""
         self.damage: dict[int, Damage] = {}
-        self.changed_at = 0.0
-        self._stamp: object = None
+        self.changed_at, self.reads = 0.0, 0
+        self._stamp: Stamp = None
 
     def refresh(self) -> bool:
-        try:
-            status = self.path.stat() if self.path else None
-            stamp = status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-            if stamp == self._stamp:
-                return False
+        if (stamp := self._stamp_now()) == self._stamp:
+            return False
+        content = b""
+        with suppress(FileNotFoundError):
             content = self.path.read_bytes() if self.path else b""
-        except FileNotFoundError:
-            if self._stamp is None:
-                return False
-            stamp, content = None, b""
-        lines, damage = {}, {}
-        for number, written in enumerate(content.split(b"\n"), 1):
+        self.lines, self.damage = {}, {}
+        self.reads += 1
+        self._take(content.split(b"\n"), stamp)
+        return True
+
+    def append(self, lines: list[bytes], *, durable: bool) -> None:
+        """The rest is read again only if someone else has touched it too."""
+        assert self.path
+        before, size = self._stamp_now(), sum(len(line) + 1 for line in lines)
+        append_lines(self.path, lines, durable=durable)
+        after = self._stamp_now()
+        if before and after and before == self._stamp and after[:2] == (before[0], before[1] + size):
+            self._take(lines, after)
+        else:
+            self.refresh()
+
+    def _take(self, lines: list[bytes], stamp: Stamp) -> None:
+        for number, written in enumerate(lines, 1):
             if line := written.removeprefix(codecs.BOM_UTF8).strip():
                 found = self._parsed.get(line) or self._parsed.setdefault(line, parse(line))
                 if isinstance(found, Damage):
-                    damage[number] = found
+                    self.damage[number] = found
                 else:
-                    lines[found.id] = line
-        self.lines, self.damage, self._stamp, self.changed_at = lines, damage, stamp, time.monotonic()
-        return True
+                    self.lines[found.id] = line
+        self._stamp, self.changed_at = stamp, time.monotonic()
+
+    def _stamp_now(self) -> Stamp:
+        try:
+            status = self.path.stat() if self.path else None
+        except FileNotFoundError:
+            return None
+        return status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 class DecisionLog:
@@ -71,6 +89,11 @@ class DecisionLog:
     def refresh(self) -> bool:
         """Read what has changed, and say whether anything has."""
         return any([self.tracked.refresh(), self.journal.refresh()])
+
+    @property
+    def reads(self) -> int:
+        """Goes up whenever a file is read again because something else changed it."""
+        return self.tracked.reads + self.journal.reads
 
     def actions(self) -> list[Action]:
         """In an order that is the same in every clone. A line that a person edited counts as edited."""
@@ -115,11 +138,10 @@ class DecisionLog:
 
     def append(self, action: Action) -> None:
         """Call it while `writing`."""
-        first = self.journal.path or self.tracked.path
-        assert first
+        line = action.to_line()
+        self._parsed[line] = action
         self._keep_tracked_lines()
-        append_lines(first, [action.to_line()], durable=True)
-        self.refresh()
+        (self.journal if self.journal.path else self.tracked).append([line], durable=True)
         self._update_tracked(action.id)
 
     def synchronise(self, *, patiently: bool = False) -> None:
@@ -138,20 +160,18 @@ class DecisionLog:
     def _keep_tracked_lines(self) -> None:
         new = [line for action, line in self.tracked.lines.items() if self.journal.lines.get(action) != line]
         if new and self.journal.path:
-            append_lines(self.journal.path, new, durable=True)
-            self.journal.refresh()
+            self.journal.append(new, durable=True)
 
     def _update_tracked(self, new: str = "") -> None:
         if not (self.tracked.path and (lines := self.untracked) and self._may_write_tracked()):
             return
         log, name = logging.getLogger("feldpost"), self.tracked.path.name
         try:
-            append_lines(self.tracked.path, lines, durable=False)
+            self.tracked.append(lines, durable=False)
         except OSError as error:
             if new:
                 log.warning("The decision is saved, but is not yet in %s: %s.", name, error.strerror)
             return
-        self.tracked.refresh()
         if restored := len(lines) - bool(new):
             log.warning(
                 "%s lacked %d of this project's decisions, as after a checkout, a reset or an experiment. "

@@ -19,6 +19,8 @@ from feldpost.scans.outline import box, resized, side_lengths
 _FIRST_DECODE = 0.85
 _MOST_ENLARGEMENT = 1.35
 _GIANT_SIDE = 8000
+_LEAST_SIDE_FOR_MINIATURES = 600
+"""In a smaller decoding, the last pixel that is rounded away shifts the whole picture."""
 _PLACE = struct.Struct("<11i")
 
 
@@ -68,6 +70,9 @@ def cut_scan(source: Path | bytes, *, long_side: int = 800, crop: bool = True) -
     if too_small:
         for page in decode(source, min(math.ceil(needed_side), _GIANT_SIDE)):
             cuts += _cut_page(page, too_small.get(page.number, []), long_side)
+    if long_side < _LEAST_SIDE_FOR_MINIATURES:
+        small = {page.number: miniature(page.pixels) for page in decode(source, _LEAST_SIDE_FOR_MINIATURES)}
+        cuts = [Cut(pixels, place._replace(miniature=small[place.page])) for pixels, place in cuts]
     return sorted(cuts, key=lambda cut: cut.place.page)
 
 

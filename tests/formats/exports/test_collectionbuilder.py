@@ -49,7 +49,10 @@ def test_copies_carry_the_keywords(card, tmp_path, exiftool):
 
 
 def test_front_and_back_are_one_object(card, tmp_path):
-    records = [card("1r.jpg", "war", other_side="1v.jpg", other_card=1), card("1v.jpg", side="back", other_side="1r.jpg")]
+    records = [
+        card("1r.jpg", "war", other_side="1v.jpg", other_card=1),
+        card("1v.jpg", side="back", other_side="1r.jpg"),
+    ]
     summary = export("collectionbuilder", records, tmp_path / "site")
     table = rows(summary.place)
     assert [(row["objectid"], row["parentid"], row["display_template"], row["subject"]) for row in table] == [
