@@ -33,8 +33,8 @@ def place_centers(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`count` centres, and a (count, rows) matrix of the share that each row has in each of them.
 
-    k-means is a few of Lloyd's rounds from the random draw: scikit-learn's takes longer to start
-    than these take to finish.
+    k-means is a few of Lloyd's rounds from the random draw. No library's tells the shares, which the
+    leave-one-out outputs need.
     """
     if placement not in get_args(Placement):
         raise UsageError(f"RBF placement must be 'random' or 'kmeans', not {placement!r}.")
