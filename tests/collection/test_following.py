@@ -108,9 +108,18 @@ def test_another_picture_under_the_name_is_held_until_a_person_settles_it(root):
     assert [each.files for each in opened(root).catalogue().waiting] == [["d.jpg"]]
 
 
-def test_a_look_alike_does_not_inherit_the_decision_of_a_scan_that_is_gone(root):
-    Image.open(root / "scans" / "a.jpg").save(root / "scans" / "second print.jpg", quality=60)
+@pytest.mark.parametrize("arrives_later", [False, True])
+def test_a_look_alike_does_not_inherit_the_decision_of_a_scan_that_is_gone(root, arrives_later):
+    def add_a_second_print():
+        Image.open(root / "scans" / "a.jpg").save(root / "scans" / "second print.jpg", quality=60)
+
+    if not arrives_later:
+        add_a_second_print()
     decide(root, "a.jpg", themes=("damaged",))
+    decide(root, "b.jpg", turn=90)
+    if arrives_later:
+        add_a_second_print()
+        opened(root)
     (root / "scans" / "a.jpg").rename(root / "away.jpg")
     assert themes_of(root) == {}
     Image.open(root / "away.jpg").save(root / "scans" / "a.png")

@@ -22,6 +22,8 @@ _MOST_BRIGHTENING = 30
 _LEAST_CONTRAST = 6
 _MOST_STRETCH = 0.02
 _LEAST_OVERLAP, _LEAST_INSIDE = 0.8, 0.9
+_QUARTERS = np.kron(np.eye(4, dtype=np.float32), np.full((SIDE // 4, 1), 4 / SIDE, np.float32))
+_BLOCK_MEANS = np.kron(_QUARTERS, _QUARTERS)
 Pixel = Annotated[int, Field(ge=-(2**31), lt=2**31)]
 
 
@@ -101,6 +103,8 @@ class Pages:
         turned = np.stack([np.rot90(square, -quarter) for quarter in range(4)])
         found: dict[int, Likeness] = {}
         for quarter, rows in enumerate(self._shortlists(turned)):
+            if not len(rows):
+                continue
             stretch = anchor.size[quarter % 2] / anchor.size[1 - quarter % 2]
             places = [self._cards[row].place for row in rows]
             squares = as_squares([place.miniature for place in places])
@@ -115,6 +119,10 @@ class Pages:
                     rows[at], Likeness(float(apart[at]), card.digest, card.place.page, 90 * quarter)
                 )
         return sorted(found.values())
+
+    def prepare(self) -> None:
+        """Build the index now, so that no decision has to wait for it."""
+        self._shortlists(np.eye(SIDE, dtype=np.float32)[None])
 
     def has_double(self, anchor: Anchor) -> bool:
         is_blank = as_squares([b64decode(anchor.miniature)]).std() < _LEAST_CONTRAST
@@ -136,5 +144,4 @@ class Pages:
 
 def _coarse(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     plain, contrast = standardised(squares)
-    blocks = np.kron(np.kron(np.eye(4), np.ones((SIDE // 4, 1))), np.kron(np.eye(4), np.ones((SIDE // 4, 1))))
-    return plain.reshape(len(plain), -1) @ (blocks / blocks.sum(axis=0)).astype(np.float32), contrast
+    return plain.reshape(len(plain), -1) @ _BLOCK_MEANS, contrast

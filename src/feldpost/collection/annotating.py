@@ -1,12 +1,13 @@
 """From words about today's cards to actions about lasting ids."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
 from feldpost.collection.anchors import Anchor
 from feldpost.collection.annotations import Annotation
 from feldpost.collection.catalogue import Catalogue, Waiting
+from feldpost.collection.holdings import Holdings, first_of_each_page
 from feldpost.models.reader import Reading
 
 
@@ -49,11 +50,14 @@ def whereabouts_of(catalogue: Catalogue, keys: Iterable[str]) -> dict[str, Any]:
     return whereabouts(catalogue, {key: dict([lasting_id(catalogue, key)]) for key in keys})
 
 
-def whereabouts(catalogue: Catalogue, ids: Mapping[str, Mapping[str, int]]) -> dict[str, Any]:
-    """The `anchors` and `files` that the log still lacks for these cards."""
+def whereabouts(
+    catalogue: Catalogue, ids: Mapping[str, Mapping[str, int]], new: Set[str] = frozenset()
+) -> dict[str, Any]:
+    """The `anchors` and `files` that the log lacks for these cards. `new` scans may be their doubles."""
     holdings, history = catalogue.holdings, catalogue.history
     is_all = holdings.is_complete and holdings.sources.folder
     anchors, files = [], {}
+    doubled = _like_any(new, holdings) if len(new) < len(ids) else holdings.by_digest.keys()
     for key, turns in ids.items():
         card = holdings.copies[key][0]
         names = [name for copy in holdings.copies[key] if (name := holdings.name_of(copy.file))]
@@ -64,10 +68,15 @@ def whereabouts(catalogue: Catalogue, ids: Mapping[str, Mapping[str, int]]) -> d
             files[card.digest] = names
         for card_id, turned in turns.items():
             known = [anchor for anchor in history.anchors.get(card_id, ()) if anchor.key == key]
-            if known and (known[-1].alike or not is_all):
+            if known and (known[-1].alike or card.digest not in doubled):
                 continue
             alone = len(holdings.on_page(card.digest, card.place.page)) == 1
             anchor = Anchor.of(card_id, card, alone=alone, turned=turned)
             if (alike := holdings.pages.has_double(anchor)) or not known:
                 anchors.append(replace(anchor, alike=alike))
     return {"anchors": anchors, "files": files}
+
+
+def _like_any(digests: Set[str], holdings: Holdings) -> Set[str]:
+    pages = first_of_each_page([holdings.by_digest[digest] for digest in digests & holdings.by_digest.keys()])
+    return {like.digest for page in pages for like in holdings.pages.like(Anchor.of("", page))}

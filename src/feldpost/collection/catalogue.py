@@ -44,6 +44,7 @@ class Catalogue:
         self.ids: dict[str, dict[str, int]] = {}
         """By a card's key: its lasting ids, each with its page's turn. Clones may have given it several."""
         self._lost: list[str] = []
+        self._known: dict[Reading, Annotation] = {}
         self._today = datetime.now(UTC).date().isoformat()
         audited = (
             [card for sample in history.audit.samples.values() for card in sample] if history.audit else []
@@ -179,7 +180,11 @@ class Catalogue:
         label = self.holdings.labels.get(card)
         if card.key not in self.ids and not (label and self.history.has_renames):
             return label or NOTHING
-        return self._combined([*filter(None, [label]), *(entry.annotation for entry in self.entries(card))])
+        if card not in self._known:
+            self._known[card] = self._combined(
+                [*filter(None, [label]), *(each.annotation for each in self.entries(card))]
+            )
+        return self._known[card]
 
     def _combined(self, annotations: Sequence[Annotation]) -> Annotation:
         return combined(annotations, self.history.current_name)

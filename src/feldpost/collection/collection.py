@@ -11,6 +11,7 @@ import numpy as np
 
 from feldpost import workers
 from feldpost.collection.annotating import whereabouts
+from feldpost.collection.annotations import NOTHING
 from feldpost.collection.catalogue import Catalogue
 from feldpost.collection.decisions import Decisions
 from feldpost.collection.holdings import Holdings, Sources
@@ -45,7 +46,9 @@ class Collection:
         """Goes up whenever `holdings` would give something else."""
         self._store = Store(path, reader.key)
         self._scans = self._store.scans
-        self._is_complete = False
+        self._is_complete = self._scans.keys() == sources.paths.keys()
+        self._new: set[str] = set()
+        """The digests that were first met since whereabouts were last noted."""
         self._only: Container[str] | None = None
         self._holdings: tuple[int, Holdings] | None = None
         self._catalogue: Catalogue | None = None
@@ -81,6 +84,7 @@ class Collection:
         parts = [files[start : start + _CHECKED_AT_ONCE] for start in range(0, len(files), _CHECKED_AT_ONCE)]
         stale = [file for some in workers.map_in_order(self._stale, parts) for file in some]
         self.changes += only != self._only
+        self._is_complete &= only is None
         self._only = only
         # In a scattered order, the cards read so far are a fair picture of the whole collection.
         labelled = self.sources.sheet.by_file
@@ -89,7 +93,8 @@ class Collection:
         )
         self._read([self._first_job(stale[at]) for at in order], description)
         if only is None:
-            self._forget_gone()
+            if stale or self._gone():
+                self._forget_gone()
             self.changes += not self._is_complete
             self._is_complete = True
         self.reframe()
@@ -99,7 +104,13 @@ class Collection:
         for _ in range(2):  # An uncropped card may look another way up.
             catalogue, jobs = self.catalogue(), {}
             for card in catalogue.holdings.cards:
-                framing = catalogue.annotation(card).framing
+                if (
+                    (said := catalogue.annotation(card)) is NOTHING
+                    and card.shown == card.seen
+                    and not card.whole
+                ):
+                    continue
+                framing = said.framing
                 if (framing.whole, framing.over(card.seen)[::2]) != (card.whole, card.shown[::2]):
                     cards = catalogue.holdings.scans[card.file].cards
                     framings = {each.number: catalogue.annotation(each).framing for each in cards}
@@ -124,8 +135,8 @@ class Collection:
 
     def note_whereabouts(self) -> None:
         """Tell the log where its cards are by now, so that it can follow them through the next change."""
-        catalogue = self.catalogue()
-        if any((news := whereabouts(catalogue, catalogue.ids)).values()):
+        catalogue, new, self._new = self.catalogue(), self._new, set()
+        if any((news := whereabouts(catalogue, catalogue.ids, new)).values()):
             with suppress(FeldpostError):  # In a read-only project they are followed afresh each time.
                 self.decisions.add("follow", **news)
 
@@ -226,6 +237,8 @@ class Collection:
             self._store.keep(name, scan, None)
             return
         self._scans[name] = scan
+        if not earlier or earlier.digest != scan.digest:
+            self._new.add(scan.digest)
         self._store.keep(name, scan, result.vectors)
         self.changes += 1
         if workers.scheduler.get():
@@ -244,8 +257,7 @@ class Collection:
 
     def _forget_gone(self) -> None:
         """Scans in a folder that is out of reach are remembered, as the sign that something is missing."""
-        if gone := self._gone():
-            kept = self.reach().missing_scans
-            for name in gone.keys() - kept:
-                del self._scans[name]
-            self._store.forget(gone.keys() - kept)
+        gone = self._gone().keys() - self.reach().missing_scans if self._gone() else set()
+        for name in gone:
+            del self._scans[name]
+        self._store.forget(gone)

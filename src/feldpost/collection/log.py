@@ -10,6 +10,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 from filelock import FileLock
@@ -104,7 +105,9 @@ class DecisionLog:
 
     @property
     def untracked(self) -> list[bytes]:
-        return [line for action, line in self.journal.lines.items() if action not in self.tracked.lines]
+        missing = self.journal.lines.keys() - self.tracked.lines.keys()
+        latest_first = (line for action, line in reversed(self.journal.lines.items()) if action in missing)
+        return [*islice(latest_first, len(missing))][::-1]
 
     def problems(self) -> list[tuple[str, bool]]:
         """What to say of each damaged line, and whether a decision is missing because of it."""
@@ -158,6 +161,8 @@ class DecisionLog:
             pass  # In a read-only project both files are still read.
 
     def _keep_tracked_lines(self) -> None:
+        if self.tracked.lines.items() <= self.journal.lines.items():
+            return
         new = [line for action, line in self.tracked.lines.items() if self.journal.lines.get(action) != line]
         if new and self.journal.path:
             self.journal.append(new, durable=True)

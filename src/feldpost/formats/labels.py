@@ -27,6 +27,8 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
 def read_labels(path: Path, files: Sequence[str], known_themes: Iterable[str] = ()) -> LabelSheet:
     """Match a sheet's rows to `files`, the scans' names relative to their folder."""
     rows = read_sheet(path, ["file", "theme"], ["card", "id", "batch", "turn"])
+    if not rows:
+        return LabelSheet()
     problems = list(_remarks_on_sheet(rows))
     # feldpost's own `cards.csv` also lists the files that are no pictures.
     rows = [row for row in rows if row["theme"] or row["status"] != "skipped"]

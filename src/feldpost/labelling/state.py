@@ -155,6 +155,8 @@ class ReviewState:
                     self._refresh()
             with self._refreshed:
                 self._refreshed.notify_all()
+            if self.suggestions:
+                self.suggestions.index.holdings.pages.prepare()
             # A decision ends the wait at once; cards that are still being read can wait their turn.
             self._learn.wait(max(1.0, _REST_PER_WORK / 2 * (time.monotonic() - started)))
             self._learn.clear()

@@ -43,9 +43,10 @@ class Ensemble(BaseEstimator):
         scores = self.scores(vectors)
         probabilities, further = self.confidence_.probabilities(scores), self.confidence_.further(scores)
         doubts = self.confidence_.doubts(scores, likeness_vectors(vectors))
+        themes = list(map(str, self.themes))
         ranked = np.argsort(-probabilities, axis=1, kind="stable")
         return [
-            Prediction(tuple(self.themes[at] for at in order[: 1 + others].tolist()), doubt, row, self.themes)
+            Prediction(tuple(themes[at] for at in order[: 1 + others].tolist()), doubt, row, themes)
             for order, others, doubt, row in zip(
                 ranked, further.sum(axis=1), doubts, probabilities, strict=True
             )

@@ -94,7 +94,10 @@ class WordProbe(ClassifierMixin, BaseEstimator):
         logits = rows @ self.weights_ + self.biases_
         if len(self.examples_):
             themes, starts = np.unique(self.example_themes_, return_index=True)
-            nearest = np.maximum.reduceat(self._directions(rows) @ self.examples_.T, starts, axis=1)
+            # The rows are scaled to length 1 only after the maximum, where there are far fewer numbers.
+            centred = rows - self.centre_
+            nearest = np.maximum.reduceat(centred @ self.examples_.T, starts, axis=1)
+            nearest /= np.sqrt(np.einsum("ij,ij->i", centred, centred))[:, None] + 1e-3
             logits[:, themes] += self.constants["twin_logits"] * nearest.clip(min=0) ** 4
         return logits
 

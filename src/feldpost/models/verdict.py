@@ -78,7 +78,7 @@ def verdict_fields(
         "message": message,
         "turn": turn,
         "side": "back" if back else "front",
-        "theme": str(themes[0]) if themes else "",
-        "other_themes": tuple(map(str, themes[1:])),
+        "theme": themes[0] if themes else "",
+        "other_themes": tuple(themes[1:]),
         "confidence": by.confidence(themes[0]) if by and themes else None,
     }

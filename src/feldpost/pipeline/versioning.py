@@ -27,12 +27,16 @@ class Checkout:
             self.journal = self._common / "feldpost" / place / tracked
 
     def may_write(self) -> bool:
-        """Not to an old commit or an experiment, and not while a stage is learning from the file."""
+        """Not to an old commit or an experiment, nor while DVC is hashing the file or a stage reads it."""
         import psutil
 
         with suppress(OSError, ValueError, KeyError):
             readers = json.loads((self._root / ".dvc/tmp/rwlock").read_bytes())["read"][self._tracked]
             if any(psutil.pid_exists(reader["pid"]) for reader in readers):
+                return False
+        with suppress(OSError, ValueError, psutil.Error):  # Trying the lock itself could make DVC fail.
+            lock = self._root / ".dvc/tmp/lock"
+            if any(Path(file.path) == lock for file in psutil.Process(int(lock.read_bytes())).open_files()):
                 return False
         return not self.journal or (self._own / "HEAD").read_bytes().startswith(b"ref:")
 
