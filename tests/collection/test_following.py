@@ -94,16 +94,9 @@ def test_another_picture_under_the_name_is_held_until_a_person_settles_it(root):
 
     collection = opened(root)
     for waiting, take in zip(collection.catalogue().waiting, (True, False, True, True), strict=True):
-        card = waiting.candidates[0] if take else None
-        action = collection.decisions.add(
-            "cards", **annotating.settlement(collection.catalogue(), waiting, card)
-        )
-    assert four(root) == [
-        AS_DECIDED[0],
-        (("ships",), 0, "front", "ok"),
-        ((), 0, "front", "ok"),
-        AS_DECIDED[3],
-    ]
+        choice = waiting, waiting.candidates[0] if take else None
+        action = collection.decisions.add("cards", **annotating.settlement(collection.catalogue(), [choice]))
+    assert four(root) == [AS_DECIDED[0], (("ships",), 0, "front", "ok"), *AS_DECIDED[2:]]
     collection.decisions.undo(action)
     assert [each.files for each in opened(root).catalogue().waiting] == [["d.jpg"]]
 

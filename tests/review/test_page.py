@@ -1,5 +1,6 @@
 """The whole loop in Chromium, against the real `feldpost review` process and the real network."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ from feldpost.collection.annotations import combined
 from feldpost.collection.decisions import Decisions
 from feldpost.collection.log import DecisionLog
 from feldpost.formats.labels import read_labels
+from tests.projects import decide, opened, picture, themes_of
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on PATH")
 MARKUP = "<img src=x> & <b>boats"
@@ -190,3 +192,41 @@ def test_two_tabs_searching_turning_and_an_audit(themed, server, visit):
     one.locator("#panel").get_by_role("link", name="Results").click()
     expect(one.locator("#panel table")).to_contain_text("100%exact")
     assert len(themes_on_disk(themed)) == 21
+
+
+def test_waiting_decisions_and_disagreements_are_settled_in_the_page(themed, server, visit):
+    decide(themed, "card_0001.jpg", themes=(MARKUP,))
+    decide(themed, "card_0002.jpg", themes=("ships",))
+    decide(themed, "card_0003.jpg", themes=("ships",))
+    log = themed / "decisions.jsonl"
+    line = json.loads(log.read_bytes().splitlines()[-1]) | {
+        "id": "theirs",
+        "author": "Ben",
+        "date": "2999-01-01",
+    }
+    line["changes"][0]["themes"] = ["flags"]
+    log.write_bytes(log.read_bytes() + json.dumps(line).encode())
+    for number in (4, 5):
+        decide(themed, f"card_000{number}.jpg", answers={"ships": True})
+    for number in (1, 4, 5):
+        picture(40 + number).save(themed / "scans" / f"card_000{number}.jpg")
+    (themed / "scans" / "card_0002.jpg").unlink()
+    server.start()
+
+    page = visit("#kind=problems")
+    expect(page.locator("#panel")).to_contain_text(re.compile("4 decisions waiting.*people disagree"))
+    page.get_by_role("button", name="Give to card_0001.jpg").click()
+    page.get_by_role("button", name="Give all 2").click()
+    expect(page.locator("#panel")).to_contain_text("1 decision waiting")
+    page.get_by_role("button", name="Give it up").click()
+    expect(page.locator(".waiting")).to_have_count(0)
+    page.get_by_role("button", name="Undo").first.click()
+    expect(page.locator(".waiting")).to_contain_text("ships for card_0002.jpg")
+
+    page.get_by_role("link", name="Second look").click()
+    tile = page.locator("#grid[aria-busy=false] .tile", has_text="people disagree")
+    expect(tile).to_contain_text("flags")
+    press(page, "Enter")
+    expect(tile).to_have_count(0)
+    assert list(themes_of(themed).values()) == [(MARKUP,), ("flags",), ("ships",), ("ships",)]
+    assert not opened(themed).catalogue().disagreements

@@ -29,20 +29,13 @@ def changes(catalogue: Catalogue, annotations: Sequence[tuple[Reading, Annotatio
     return {"changes": logged} | whereabouts_of(catalogue, [card.key for card, _ in annotations])
 
 
-def settlement(catalogue: Catalogue, waiting: Waiting, card: Reading | None) -> dict[str, Any]:
-    """The `cards` action that gives a waiting decision to that card, or gives it up."""
-    said, history = waiting.annotation, catalogue.history
-    seen = tuple(entry.action for entry in history.entries[waiting.id])
-    fields = changes(catalogue, [])
-    if card:
-        # A turn means nothing on another scan, and a rejected crop nothing for another outline.
-        same = [
-            anchor.turned for anchor in history.anchors.get(waiting.id, ()) if anchor.digest == card.digest
-        ]
-        turn: Any = (said.turn - same[0]) % 360 if same and said.turn is not None else None
-        copy = Annotation(themes=said.themes, answers=said.answers, side=said.side, turn=turn)
-        fields = changes(catalogue, [(card, copy)])
-    fields["changes"].insert(0, Annotation(card=waiting.id, file=said.file, seen=seen, discarded=True))
+def settlement(catalogue: Catalogue, choices: Sequence[tuple[Waiting, Reading | None]]) -> dict[str, Any]:
+    """The `cards` action that gives each waiting decision to that card, or with None gives it up."""
+    given = [(card, replace(each.annotation, author="", date="")) for each, card in choices if card]
+    fields = changes(catalogue, given)
+    for each, _ in choices:
+        seen = tuple(entry.action for entry in catalogue.history.entries[each.id])
+        fields["changes"].append(Annotation(each.id, each.annotation.file, seen=seen, discarded=True))
     return fields
 
 

@@ -112,19 +112,23 @@ class Catalogue:
         return sorted(entries, key=lambda entry: entry.position)
 
     def disagreement(self, card: Reading) -> str:
-        """Says so if someone's word was overruled by a person who could not know of it."""
+        return "; ".join(dict.fromkeys(self.contested(card).values()))
+
+    def contested(self, card: Reading) -> dict[str, str]:
+        """By topic: where someone's word was overruled by a person who could not know of it."""
+        contested: dict[str, str] = {}
         if card.key not in self.ids or len(entries := self.entries(card)) < 2:
-            return ""
+            return contested
         stands, last = self._combined([entry.annotation for entry in entries]), entries[-1].annotation
         for at, (_, action, said) in enumerate(entries[:-1]):
             later = [entry.annotation for entry in entries[at + 1 :]]
             reconsidered = [each.topics for each in later if each.seen is None or action in each.seen]
             otherwise = self._combined([stands, said])
-            for topic in said.topics.difference(*reconsidered):
+            for topic in sorted(said.topics.difference(*reconsidered)):
                 if _plain(getattr(otherwise, topic)) != _plain(getattr(stands, topic)):
                     last = next((each for each in reversed(later) if topic in each.topics), last)
-                    return f"people disagree: {_quoted(said)}, and then {_quoted(last)}"
-        return ""
+                    contested[topic] = f"people disagree: {_quoted(said)}, and then {_quoted(last)}"
+        return contested
 
     @cached_property
     def disagreements(self) -> dict[Reading, str]:
@@ -138,7 +142,7 @@ class Catalogue:
         lost = [
             Waiting(
                 card_id,
-                self._combined([entry.annotation for entry in history.entries[card_id]]),
+                self._as_last_seen(card_id),
                 last_names(card_id, history),
                 candidates(card_id, history, holdings),
             )
@@ -175,6 +179,17 @@ class Catalogue:
         yield from map(str, self.waiting)
         for card, words in self.disagreements.items():
             yield f"{card.file}: {words}, which stands. Decide again in `feldpost review`, under Second look."
+
+    def _as_last_seen(self, card_id: str) -> Annotation:
+        """All that was said under this id, as one annotation that can be given to another card."""
+        parts = [entry.annotation for entry in self.history.entries[card_id]]
+        said, anchors = self._combined(parts), self.history.anchors.get(card_id)
+        turn: Any = (said.turn - anchors[-1].turned) % 360 if anchors and said.turn is not None else said.turn
+        if all(part.themes is None for part in parts):  # They only added to the sheet's.
+            said = replace(
+                said, themes=None, answers=dict.fromkeys(said.themes or (), True) | dict(said.answers)
+            )
+        return replace(said, turn=turn)
 
     def _said(self, card: Reading) -> Annotation:
         label = self.holdings.labels.get(card)

@@ -51,13 +51,14 @@ def decide(
     return action, len(annotations) - len(taken)
 
 
-def settle(collection: Collection, index: Index, waiting_id: str, key: str | None) -> str:
-    """Give a decision that waits to the card with this key, or give it up."""
+def settle(collection: Collection, index: Index, choices: Mapping[str, str | None]) -> str:
+    """Give each waiting decision, by its id, to the card with that key, or with None give it up."""
     with collection.decisions.deciding():
         catalogue = collection.catalogue(index.holdings)
-        if not (waiting := next((each for each in catalogue.waiting if each.id == waiting_id), None)):
-            raise FeldpostError("That decision no longer waits. Nothing was saved.")
-        card = index.get(key) if key else None
-        if key and not card:
+        waiting = {each.id: each for each in catalogue.waiting}
+        if choices.keys() - waiting.keys():
+            raise FeldpostError("That decision no longer waits.")
+        if any(key and not index.get(key) for key in choices.values()):
             raise FeldpostError(_CHANGED)
-        return collection.decisions.add("cards", **annotating.settlement(catalogue, waiting, card))
+        chosen = [(waiting[card_id], index.get(key or "")) for card_id, key in choices.items()]
+        return collection.decisions.add("cards", **annotating.settlement(catalogue, chosen))

@@ -117,9 +117,10 @@ class Queues:
                 return np.array([row for row, theme in cards if wanted in ("", theme_key(theme))], int)
 
     def _suggested(self, view: View) -> np.ndarray:
-        """The audit's cards are kept out, so that they are judged once, and as a random sample."""
+        """Not the audit's cards, which are judged as a sample, nor any that a waiting decision may mean."""
         now = self.suggestions
-        rows = now.useful[~np.isin(now.useful, list(self.audit_cards))]
+        meant = [now.index.rows[card.key] for each in self.catalogue.waiting for card in each.candidates]
+        rows = now.useful[~np.isin(now.useful, [*self.audit_cards, *meant])]
         if view.theme:
             rows = rows[np.isin(now.best(rows), self._column(view.theme))]
         if view.kind == "surest":

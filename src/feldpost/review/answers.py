@@ -18,7 +18,7 @@ Json = dict[str, Any]
 _OFFERED = 3
 _MOST_LISTED = 500
 _MOST_DUPLICATES = 24
-_MOST_WAITING = 50
+_MOST_WAITING = 100
 
 
 class Answers:
@@ -73,6 +73,7 @@ class Answers:
             "author": said.author,
             "confirmed": said.confirmed,
             "disagreement": self.catalogue.disagreement(card),
+            "contested": list(self.catalogue.contested(card)),
             "waits": self.catalogue.may_be_meant(card),
             "duplicates": len(self.index.holdings.duplicates_of(card)),
             "offers": offers,
@@ -133,6 +134,8 @@ class Answers:
                     "id": each.id,
                     "files": each.files,
                     "said": each.annotation.in_words(),
+                    "turn": each.annotation.turn,
+                    "whole": each.annotation.crop_rejected,
                     "author": each.annotation.author,
                     "date": each.annotation.date[:10],
                     "cards": self.cards(

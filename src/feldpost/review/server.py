@@ -145,8 +145,8 @@ def decide(
 
 
 @routes.post("/api/settle")
-def settle(review: State, waiting: Text, card: Annotated[str | None, Body()] = None) -> Json:
-    return _done(review, deciding.settle(review.collection, _answers(review).index, waiting, card))
+def settle(review: State, choices: Annotated[dict[str, str | None], Body(embed=True, min_length=1)]) -> Json:
+    return _done(review, deciding.settle(review.collection, _answers(review).index, choices))
 
 
 @routes.post("/api/undo")

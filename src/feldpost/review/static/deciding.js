@@ -51,7 +51,10 @@ export function isOpen(card) {
 
 function acceptance(card) {
   if (state.view.kind === "turns") return { turn: card.turn };
-  if (card.disagreement) return { themes: card.side === "back" ? null : card.themes, turn: card.turn, side: card.side, crop_rejected: card.whole, confirmed: true };
+  if (card.disagreement) {
+    const shown = { themes: card.themes ?? [], turn: card.turn, side: card.side, crop_rejected: card.whole };
+    return { ...Object.fromEntries(card.contested.map((topic) => [topic, shown[topic]])), confirmed: true };
+  }
   return card.themes ? { themes: card.themes, confirmed: true } : withThemes(card, [offerOf(card)]);
 }
 

@@ -16,7 +16,7 @@ export const VIEWS = {
   },
   disputed: {
     title: "Second look",
-    hint: "Another person, or the model, disagrees with these. Enter keeps what is shown, and 1 takes the model's theme.",
+    hint: "A person or the model disagrees. Enter keeps what is shown, and 1 takes the model's.",
     empty: ["No label is disputed", "Cards come here when all the other labels speak against theirs."],
   },
   audit: {
