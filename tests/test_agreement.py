@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -36,6 +37,18 @@ DECISIONS = {
 }
 
 
+@contextmanager
+def page_of(root):
+    state = ReviewState(Project(root))
+    state.start(0)
+    try:
+        tab = Tab(state)
+        tab.settled()
+        yield tab
+    finally:
+        state.stop()
+
+
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     scans = {f"{seed}.jpg": [[seed]] for seed in range(1, 10)} | {"two.jpg": [[11, 12]]}
@@ -44,17 +57,11 @@ def project(tmp_path_factory):
     picture(13).save(root / "scans/sides.tif", save_all=True, append_images=[backs[0], picture(14), backs[1]])
     backs[2].save(root / "scans" / "lone back.jpg")
     change_settings(root / "params.yaml", QUICK | {"tune.trials": 0})
-    state = ReviewState(Project(root))
-    state.start(0)
-    try:
-        tab = Tab(state)
-        tab.settled()
+    with page_of(root) as tab:
         cards = {(card["file"], card["number"] or 1): card for card in tab.cards("all")}
         for place, fields in DECISIONS.items():
             tab.decide(cards[place], **fields)
         tab.ask("themes/rename", old="flags", new="banners")
-    finally:
-        state.stop()
     Image.open(root / "scans" / "2.jpg").save(root / "scans" / "2.jpg", quality=70)
     shutil.move(root / "scans" / "5.jpg", root / "scans" / "moved.jpg")
     picture(20).save(root / "scans" / "7.jpg")
@@ -96,18 +103,12 @@ def test_sort_python_the_page_find_and_every_export_agree(project, monkeypatch):
     run(project, "feldpost", "sort", "scans/2.jpg", "scans/7.jpg", "scans/sides.tif", "--out", "some")
     assert all(row == rows[row["file"], int(row["card"])] for row in read_csv(project / "some" / "cards.csv"))
 
-    state = ReviewState(Project(project))
-    state.start(0)
-    try:
-        tab = Tab(state)
-        tab.settled()
+    with page_of(project) as tab:
         cards = {(card["file"], card["number"] or 1): card for card in tab.cards("all")}
         assert {place: tuple(card["themes"]) for place, card in cards.items() if card["source"]} == given
         assert {place: (card["turn"], card["side"]) for place, card in cards.items()} == lying
         assert tab.ask(f"cards/{cards['sides.tif', 2]['id']}")["otherSide"]["number"] == 1
         searched = [(card["file"], card["number"] or 1) for card in tab.cards("search", words="a ship")]
-    finally:
-        state.stop()
     lines = [
         f"{line}\t1".split("\t") for line in run(project, "feldpost", "find", "a ship").stdout.splitlines()
     ]

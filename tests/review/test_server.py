@@ -112,6 +112,15 @@ def test_a_wrong_label_is_disputed_until_it_is_confirmed(open_tab, labelled, tru
     assert ship["id"] not in ids(tab.cards("disputed"))
 
 
+def test_a_card_whose_turn_is_confirmed_leaves_the_doubtful_ones(open_tab, themed):
+    Image.new("RGB", (600, 400), "tan").save(themed / "scans" / "blank.png")
+    tab = open_tab(themed)
+    (blank,) = [card for card in tab.cards("turns") if card["file"] == "blank.png"]
+    tab.decide(blank, turn=0)
+    tab.settled()
+    assert blank["id"] not in ids(tab.cards("turns"))
+
+
 def test_words_and_likeness_find_cards(tab, truth):
     first, second = tab.cards("search", words="a ship at sea", size=2)
     assert truth[first["file"]] == truth[second["file"]] == "ships"

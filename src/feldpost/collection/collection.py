@@ -102,33 +102,24 @@ class Collection:
     def reframe(self) -> None:
         """Read again the cards that people have turned, uncropped or given another side."""
         for _ in range(2):  # An uncropped card may look another way up.
-            catalogue, jobs = self.catalogue(), {}
-            for card in catalogue.holdings.cards:
-                if (
-                    (said := catalogue.annotation(card)) is NOTHING
-                    and card.shown == card.seen
-                    and not card.whole
-                ):
-                    continue
-                framing = said.framing
-                if (framing.whole, framing.over(card.seen)[::2]) != (card.whole, card.shown[::2]):
-                    cards = catalogue.holdings.scans[card.file].cards
-                    framings = {each.number: catalogue.annotation(each).framing for each in cards}
-                    jobs[card.file] = Job(
-                        ScanFile(catalogue.holdings.sources.paths[card.file], card.file), framings
-                    )
+            catalogue, jobs = self.catalogue(), []
+            holdings = catalogue.holdings
+            for file in dict.fromkeys(card.file for card in holdings.cards if _is_misread(card, catalogue)):
+                framings = {
+                    card.number: catalogue.annotation(card).framing for card in holdings.scans[file].cards
+                }
+                jobs.append(Job(ScanFile(holdings.sources.paths[file], file), framings))
             if not jobs:
                 return
-            self._read(list(jobs.values()), None)
+            self._read(jobs, None)
 
     def group_duplicates(self) -> None:
         """Number the groups of two or more from 1, if the cards have changed."""
         cards = self.holdings().cards
         if (grouped := fingerprint([card.key for card in cards])) != self._store.grouped:
             groups = group_duplicates(self.vectors(cards, SIGNATURE)).tolist()
-            numbers = {
-                group: at for at, group in enumerate((g for g, n in Counter(groups).items() if n > 1), 1)
-            }
+            repeated = [group for group, copies in Counter(groups).items() if copies > 1]
+            numbers = {group: number for number, group in enumerate(repeated, 1)}
             found = zip(cards, groups, strict=True)
             self._store.keep_duplicates(grouped, {card.key: numbers[g] for card, g in found if g in numbers})
             self.changes += 1
@@ -156,8 +147,7 @@ class Collection:
         scan, path = self._scans.get(card.file), self.sources.paths.get(card.file)
         if not (scan and path and scan.digest == card.digest):
             return False
-        unchanged = scan.stamp and scan.stamp == stamp_of(path)[0]
-        return bool(unchanged) or digest_of(path) == card.digest
+        return self._has_its_stamp(ScanFile(path, card.file)) or digest_of(path) == card.digest
 
     def vectors(self, cards: Sequence[Reading], name: str = EMBEDDING) -> np.ndarray:
         """A row for each card. Only a signature exists for a back, so its other rows are zeros."""
@@ -201,15 +191,11 @@ class Collection:
         return records
 
     def _stale(self, files: Sequence[ScanFile]) -> list[ScanFile]:
-        return [
-            file
-            for file in files
-            if not (
-                (known := self._scans.get(file.name))
-                and known.stamp
-                and known.stamp == stamp_of(file.path)[0]
-            )
-        ]
+        return [file for file in files if not self._has_its_stamp(file)]
+
+    def _has_its_stamp(self, file: ScanFile) -> bool:
+        known = self._scans.get(file.name)
+        return bool(known and known.stamp and known.stamp == stamp_of(file.path)[0])
 
     def _first_job(self, file: ScanFile) -> Job:
         """The sheet's turn is known beforehand, which saves describing the card twice."""
@@ -261,3 +247,9 @@ class Collection:
         for name in gone:
             del self._scans[name]
         self._store.forget(gone)
+
+
+def _is_misread(card: Reading, catalogue: Catalogue) -> bool:
+    if (said := catalogue.annotation(card)) is NOTHING:
+        return card.whole or card.shown != card.seen
+    return card.whole != said.framing.whole or card.shown != said.framing.over(card.seen)

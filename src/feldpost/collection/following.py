@@ -53,7 +53,8 @@ def _unanchored(card_id: str, history: History, holdings: Holdings) -> dict[str,
         return {}
     card, since = scan.cards[int(number) - 1], holdings.sources.cut_since
     dates = [datetime.fromisoformat(entry.annotation.date) for entry in history.entries.get(card_id, ())]
-    is_cut_as_then = since and dates and since.replace(microsecond=0) <= dates[0]
+    is_unchanged = since and dates and since.replace(microsecond=0) <= dates[0]
+    is_cut_as_then = is_unchanged and holdings.cutting.crop == holdings.sources.crop
     return {card.key: 0} if is_cut_as_then or not holdings.is_renumbered(card) else {}
 
 

@@ -29,8 +29,10 @@ class Sources:
     """The project's scans folder, if `files` are all that it holds."""
     names: Mapping[str, str] | None = None
     """Otherwise, the project's name for each file that is one of its scans."""
+    crop: bool = True
+    """The project's setting, which a model that was trained earlier may not share."""
     cut_since: datetime | None = None
-    """When the settings for cutting were last touched."""
+    """When that setting was last touched."""
 
     @cached_property
     def paths(self) -> dict[str, Path]:
@@ -126,8 +128,8 @@ class Holdings:
         return [scan] if (scan := self.named(name)) else self._by_stem.get(stem_of(name), [])
 
     def is_renumbered(self, card: Reading) -> bool:
-        """Whether scans are not cropped, and cropping this one would give its number to another picture."""
-        if self.cutting.crop:
+        """Whether cropping is off somewhere, and its number means another picture with it than without."""
+        if self.cutting.crop and self.sources.crop:
             return False
         try:
             places = Scan(self.sources.paths[card.file], replace(self.cutting, crop=True)).places

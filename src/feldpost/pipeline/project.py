@@ -136,7 +136,9 @@ class Project:
         # Other scans can be sorted where the project's own data is missing, as in a fresh clone.
         themes = read_themes(listing) if inside or not files or listing.exists() else {}
         cut_since = datetime.fromtimestamp(self.params.stat().st_mtime, UTC)
-        sources = Sources(files or (), LabelSheet(), themes, self.settings.pairs, None, {}, cut_since)
+        sources = Sources(
+            files or (), LabelSheet(), themes, self.settings.pairs, None, {}, self.cutting.crop, cut_since
+        )
         if files and not inside:
             return sources
         sheet = read_sheet_or_folders(self.root / data.labels, data.labels_from_folders, self.files, themes)

@@ -25,10 +25,11 @@ from feldpost.scans.cut import cut_full_size
 from feldpost.scans.find import OUTPUT_MARKER, find_files, folders_out_of_reach
 from feldpost.scans.formats import looks_like_picture
 from feldpost.scans.thumbnails import jpeg, thumbnail
-from feldpost.storage.outputs import Outputs, refuse_scans_in, safe_name
+from feldpost.storage.outputs import Outputs, keep_out_of, safe_name
 from feldpost.workers import map_in_order
 
 TABLE, PAGE, CARDS = "cards.csv", "index.html", "cards"
+_DRAWN_AT_ONCE = 16
 
 
 def sort_folders(
@@ -52,12 +53,12 @@ class Sorting:
         self.out, self.project, self.save_cards = Path(out), project, save_cards
         self.given = [Path(path) for path in paths]
         self.files, self.outputs = find_files(self.given), Outputs(self.out)
-        scans = [file.path for file in self.files if looks_like_picture(file.name)]
-        if project and self.out.resolve().is_relative_to(project.scans):
-            scans += (file.path for file in project.files if looks_like_picture(file.name))
-        refuse_scans_in(self.out, [*scans, *(path / "any" for path in self.given)])
-        for folder in (Gallery.FOLDER, *[CARDS] * save_cards):
-            refuse_scans_in(self.out / folder, [*scans, *self._foreign_pictures(folder)], or_below=True)
+        is_inside = project and self.out.resolve().is_relative_to(project.scans)
+        known = [*self.files, *(project.files if project and is_inside else ())]
+        scan_folders = {file.path.parent for file in known if looks_like_picture(file.name)}
+        keep_out_of([*scan_folders, *self.given], self.out)
+        for name in (Gallery.FOLDER, *[CARDS] * save_cards):
+            keep_out_of([*scan_folders, *self._with_foreign_pictures(name)], self.out / name, or_below=True)
         for name in (TABLE, PAGE):
             self.outputs.check(name)
         self.sources = (
@@ -94,15 +95,17 @@ class Sorting:
         report(collection)
         return records
 
-    def _foreign_pictures(self, name: str) -> Iterable[Path]:
+    def _with_foreign_pictures(self, name: str) -> list[Path]:
+        """That folder of the output, if it is someone's own and holds pictures."""
         folder = self.out / name
-        if not (folder / OUTPUT_MARKER).exists():
-            for path in folder.rglob("*"):
-                if looks_like_picture(path.name) and not self.outputs.is_ours(
-                    path.relative_to(self.out).as_posix()
-                ):
-                    return [path]
-        return []
+        if (folder / OUTPUT_MARKER).exists():
+            return []
+        pictures = (
+            path.relative_to(self.out).as_posix()
+            for path in folder.rglob("*")
+            if looks_like_picture(path.name)
+        )
+        return [] if all(map(self.outputs.is_ours, pictures)) else [folder]
 
     def _mark(self, folder: Path) -> None:
         """Keep a folder of ours from being read as scans. One that held other files is not ours to hide."""
@@ -114,10 +117,7 @@ class Sorting:
         self._mark(self.out / Gallery.FOLDER)
         scans, gallery, drawn = collection.holdings().scans, Gallery(self.outputs), []
 
-        def draw(some: Sequence[Record]) -> list[tuple[Record, bytes | None]]:
-            return [_with_thumbnail(record) for record in some]
-
-        def _with_thumbnail(record: Record) -> tuple[Record, bytes | None]:
+        def draw(record: Record) -> tuple[Record, bytes | None]:
             if not record.card:
                 return record, None
             try:
@@ -125,7 +125,8 @@ class Sorting:
             except BAD_SCAN as error:
                 return replace(record, status="failed", message=failure(error)[1]), None
 
-        for some in map_in_order(draw, [records[at : at + 16] for at in range(0, len(records), 16)]):
+        parts = [records[at : at + _DRAWN_AT_ONCE] for at in range(0, len(records), _DRAWN_AT_ONCE)]
+        for some in map_in_order(lambda part: [*map(draw, part)], parts):
             for record, picture in some:
                 drawn.append(record)
                 gallery.add(record, picture)

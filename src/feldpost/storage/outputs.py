@@ -29,10 +29,10 @@ def safe_name(text: str) -> str:
     return name if name == text else f"{name}-{_digest(text.encode(errors='backslashreplace'))[:6]}"
 
 
-def refuse_scans_in(folder: Path, scans: Iterable[Path], *, or_below: bool = False) -> None:
-    """Nothing is ever written among the scans."""
+def keep_out_of(scan_folders: Iterable[Path], folder: Path, *, or_below: bool = False) -> None:
+    """Refuse to write into a folder of scans or, with `or_below`, into one above them."""
     place = folder.resolve()
-    for parent in map(Path.resolve, {scan.parent for scan in scans}):
+    for parent in map(Path.resolve, set(scan_folders)):
         if parent == place or (or_below and parent.is_relative_to(place)):
             raise UsageError(
                 f"{folder} holds scans, and feldpost never writes among them. Choose another --out."

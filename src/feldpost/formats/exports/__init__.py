@@ -7,7 +7,7 @@ from pathlib import Path
 from feldpost.collection.records import Record
 from feldpost.errors import UsageError
 from feldpost.formats.exports.summary import Summary
-from feldpost.storage.outputs import refuse_scans_in
+from feldpost.storage.outputs import keep_out_of
 
 __all__ = ["FORMATS", "Summary", "export"]
 
@@ -24,6 +24,6 @@ def export(format: str, records: Sequence[Record], out: Path, *, is_whole: bool 
         raise UsageError(f"{format!r} is no export format. Choose one of {', '.join(FORMATS)}.")
     if Path(FORMATS[format]).suffix:
         out = out / FORMATS[format] if out.is_dir() else out
-        refuse_scans_in(out.parent, (record.path for record in records))
+        keep_out_of((record.path.parent for record in records), out.parent)
     options = {"is_whole": is_whole} if format == "collectionbuilder" else {}
     return import_module(f"feldpost.formats.exports.{format}").write(records, out, **options)

@@ -20,7 +20,7 @@ from feldpost.scans.card import turn_pixels
 from feldpost.scans.cut import cut_full_size
 from feldpost.scans.find import OUTPUT_MARKER
 from feldpost.storage.fingerprints import fingerprint
-from feldpost.storage.outputs import Outputs, refuse_scans_in
+from feldpost.storage.outputs import Outputs, keep_out_of
 from feldpost.workers import map_in_order
 
 METADATA = "_data/feldpost.csv"
@@ -54,7 +54,7 @@ class _Item(NamedTuple):
 
 def write(records: Sequence[Record], out: Path, *, is_whole: bool) -> Summary:
     require_themes(records)
-    refuse_scans_in(out, (record.path for record in records), or_below=True)
+    keep_out_of((record.path.parent for record in records), out, or_below=True)
     items, outputs = _items(records), Outputs(out)
     pictures = [
         place.format(name) for item in items for name in item.sides for place, _ in _PICTURES.values()
