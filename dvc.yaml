@@ -24,6 +24,9 @@ stages:
       - ${code}/scans
       - ${code}/orientation
       - ${code}/pretrained
+      - ${code}/descriptors
+      - ${code}/models
+      - ${code}/pipeline
     params: [orientation, network, features]
     outs:
       - work/orienter
@@ -38,6 +41,7 @@ stages:
       deps:
         - work/upright.json
         - ${code}/features/${item}.py
+        - ${code}/features/base.py
         - ${code}/descriptors
         - ${code}/pretrained
       params:

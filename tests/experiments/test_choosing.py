@@ -177,7 +177,7 @@ def scorecard(rights, themes="ab", start=0):
     ("new", "wins", "reason"),
     [
         (scorecard([1] * 80 + [0] * 20), True, "80.0% against 80.0%"),
-        (scorecard([0] * 6 + [1] * 79 + [0] * 15), True, "within noise"),
+        (scorecard([0] * 6 + [1] * 79 + [0] * 15), False, "79.0% against 80.0%"),
         (scorecard([1] * 60 + [0] * 40), False, "worse"),
         (scorecard([0] * 30 + [1] * 70), False, "70.0% against 80.0%"),
         # Its own score is higher only because its further cards are easy.

@@ -102,6 +102,11 @@ def test_an_experiment_reruns_one_feature_and_shows_in_dvcs_own_reports(project)
     run(project, "dvc", "plots", "show")
     assert "Class average by combination" in (project / "dvc_plots" / "index.html").read_text()
     assert len(runs(store(project), "training")) == 2
+    assert "Version 2 is the challenger, since it comes from the experiment" in done.stderr
+    assert MlflowClient(store(project)).get_registered_model("feldpost").aliases == {
+        "champion": 1,
+        "challenger": 2,
+    }
 
 
 def test_a_worse_model_is_the_challenger_until_a_person_promotes_it(project, drawn, tmp_path):
@@ -140,6 +145,16 @@ def test_every_way_of_calling_the_model_gives_the_same_answers(project, drawn, t
     for command in (["feldpost", "serve"], ["mlflow", *plain]):
         with serving(project, port, *command, "--port", port, MLFLOW_TRACKING_URI=store(project)):
             answer = httpx.post(f"http://127.0.0.1:{port}/invocations", json=request, timeout=120)
+            for form in (
+                {"json": {"inputs": {"image": images[:1]}}},
+                {"json": {"instances": [{"image": images[0]}]}},
+                {"content": f"image\n{images[0]}\n", "headers": {"Content-Type": "text/csv"}},
+            ):
+                (row,) = httpx.post(answer.url, timeout=120, **form).json()["predictions"]
+                assert [str(row[name]) for name in ANSWER] == expected[0]
+            if command[0] == "feldpost":
+                assert answer.headers["Feldpost-Model"] == "feldpost version 1"
+                assert httpx.post(answer.url, content=iter([b"{}"]), timeout=120).status_code == 413
         *good, bad = json.loads(answer.text, parse_constant=pytest.fail)["predictions"]
         assert [[str(row[name]) for name in ANSWER] for row in good] == expected
         assert (bad["status"], bad["confidence"], bool(bad["message"])) == ("failed", None, True)

@@ -9,8 +9,6 @@ import numpy as np
 from feldpost.experiments.results import Scorecard
 from feldpost.experiments.scores import Tally
 
-_ONE_SIDED_95 = 1.645
-_MOST_LOSS = 0.02
 _MOST_MISSING = 0.2
 
 
@@ -39,9 +37,8 @@ def contest(new: Scorecard, present: Scorecard) -> tuple[bool, str]:
     labels, *rights = zip(*pairs.values(), strict=True)
     themes = np.unique(labels, return_inverse=True)[1]
     ours, theirs = (Tally(np.array(right), themes) for right in rights)
-    gain, noise = ours.mean_and_noise(ours.right - theirs.right)
     figures = f"class average {ours.class_average:.1%} against {theirs.class_average:.1%}"
     figures += f" on the same {len(pairs)} cards"
-    if gain < -min(_ONE_SIDED_95 * noise, _MOST_LOSS) - 1e-9:
+    if ours.class_average < theirs.class_average - 1e-9:
         return False, f"it scores worse than the champion: {figures}"
-    return True, f"{figures}{', which is within noise' if gain < -1e-9 else ''}"
+    return True, figures

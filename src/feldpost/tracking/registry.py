@@ -51,22 +51,23 @@ class Registry:
         )
         return int(version.version)
 
-    def contest(self, version: int, may_win: bool) -> str:
-        """Make a version the champion unless it is worse, else the challenger. Returns what happened."""
+    def contest(self, version: int, experiment: str | None) -> str:
+        """Make a version the champion unless it is worse or from an experiment. Returns what happened."""
         champion = self.champion()
-        if champion in (None, version):
+        if champion == version or not (champion or experiment):
             self.promote(version)
             return f"Version {version} is the champion."
-        assert champion
-        wins, reason = contest(self._scorecard(version), self._scorecard(champion))
-        if not may_win:
-            reason = "it is an experiment outside the workspace"
-        elif wins:
-            self.promote(version)
-            return f"Version {version} takes over from version {champion} as the champion: {reason}."
+        reason = f"it comes from the experiment {experiment}"
+        if champion:
+            wins, figures = contest(self._scorecard(version), self._scorecard(champion))
+            if wins and not experiment:
+                self.promote(version)
+                return f"Version {version} takes over from version {champion} as the champion: {figures}."
+            reason = f"{reason} ({figures})" if experiment else figures
         self.client.set_registered_model_alias(NAME, CHALLENGER, str(version))
+        stays = f"Version {champion} stays the champion." if champion else "There is no champion yet."
         return (
-            f"Version {champion} stays the champion. Version {version} is the challenger, since {reason}. "
+            f"{stays} Version {version} is the challenger, since {reason}. "
             f"To use it all the same: feldpost model promote {version}"
         )
 

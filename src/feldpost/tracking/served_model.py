@@ -1,5 +1,7 @@
 """The script that MLflow runs to load a registered model."""
 
+import base64
+import binascii
 import json
 from pathlib import Path
 from typing import Any
@@ -21,9 +23,7 @@ class ServedSorter(PythonModel):
         self.sorter: Sorter = saved.load(Path(context.artifacts["sorter"]))
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        pictures = [
-            bytes(image) if isinstance(image, bytes | bytearray) else b"" for image in model_input["image"]
-        ]
+        pictures = list(map(_picture, model_input["image"]))
         cards: list[list[dict[str, Any]]] = [[] for _ in pictures]
         for verdict in self.sorter.sort(pictures):
             # A caller sent each of these as a picture, so one that is none has failed.
@@ -35,6 +35,17 @@ class ServedSorter(PythonModel):
         ]
         # As objects, so that a missing number is JSON's null and not NaN.
         return pd.DataFrame(rows, columns=[*_FIELDS, "cards"], dtype=object)
+
+
+def _picture(image: Any) -> bytes:
+    """MLflow decodes base64 in only two of its forms of request. No picture file is itself valid base64."""
+    if not isinstance(image, str | bytes | bytearray):
+        return b""
+    content = image.encode(errors="replace") if isinstance(image, str) else bytes(image)
+    try:
+        return base64.b64decode(content.translate(None, b"\r\n"), validate=True)
+    except binascii.Error:
+        return content
 
 
 _FIELDS = ("status", "theme", "confidence", "turn", "corners", "side", "message", "other_themes")

@@ -1,5 +1,6 @@
 """Log a training run to MLflow and register its model. Doing it again logs nothing twice."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -30,7 +31,8 @@ def run(project: Project) -> None:
         earlier = Receipt.read(project.receipt) if project.receipt.exists() else None
         if earlier and (earlier.store, earlier.key) == (store.identity, key) and registry.champion():
             return  # Publishing the same model again must not undo a rollback.
-        standing = registry.contest(version, may_win=home.resolve() == project.root)
+        standing = registry.contest(version, os.environ.get("DVC_EXP_NAME"))
+        logging.getLogger("feldpost").info(standing)
         Receipt(
             store=store.identity, key=key, version=version, champion=registry.champion(), standing=standing
         ).write(project.receipt)
