@@ -91,6 +91,16 @@ def test_a_back_has_a_theme_only_if_a_person_meant_that_very_picture(resolve):
     ]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_back_and_a_theme_from_two_people_disagree_and_the_later_stands(resolve, decisions, order):
+    cards = scan("a")
+    for said in [{"side": "back"}, {"themes": ("war",)}][::order]:
+        decisions.add("cards", changes=[Annotation(cards[0].key, **said)])
+    (record,) = resolve([cards])
+    assert (record.side, record.themes) == (("front", ("war",)) if order == 1 else ("back", ()))
+    assert "people disagree" in record.message
+
+
 def test_a_cards_own_row_beats_the_row_for_its_file(resolve):
     labels = [row("a", "love", card=2), row("a", "war", id="PK1", turn=180), row("b", "love", card=2)]
     assert [

@@ -148,7 +148,8 @@ def test_a_line_torn_anywhere_loses_nothing_else_and_is_reported(decisions, path
         record(running, Annotation("b", turn=90))
         complete = end == len(content) - 1
         assert set(cards(running)) == set(cards(opened(path))) == {"a", "b", *["torn"] * complete}
-        torn = "decisions.jsonl, line 2: it is cut short. It is not used; delete it."
+        torn = "decisions.jsonl, line 2: it is cut short. It is not used. "
+        torn += "Delete it if a crash or git left it, or else mend it."
         assert running.problems == ([] if complete else [(torn, False)])
 
 
@@ -168,12 +169,19 @@ LINE = (
         ((LINE % '"themes":["war"],').encode(), "no JSON"),
         ((LINE % '"themes":["Grüße"]').encode("cp1252"), "not saved as UTF-8"),
         ((LINE % '"themes":["war"]').encode("utf-16"), "not saved as UTF-8"),
+        ((LINE % '"turn":0').replace("2020", "0001").encode(), "`date`"),
         (LINE.replace("cards", "card").encode() % b'"turn":0', "'card'"),
     ],
 )
 def test_a_line_that_hides_a_decision_stops_the_work_with_its_cause(path, line, cause):
     path.write_bytes(b"\n" + line + b"\n")
     with pytest.raises(FeldpostError, match=f"line 2: .*{cause}.*Mend or delete it"):
+        opened(path).require_whole()
+
+
+def test_a_line_that_was_copied_for_another_card_does_not_hide_the_first(path):
+    path.write_text("\n".join([LINE % '"turn":90', (LINE % '"turn":90').replace('"a"', '"b"')]))
+    with pytest.raises(FeldpostError, match="line 2: another line has the same `id`"):
         opened(path).require_whole()
 
 

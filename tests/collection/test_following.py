@@ -10,7 +10,10 @@ from PIL import Image
 
 from feldpost.collection import annotating
 from feldpost.collection.catalogue import WAITS
+from feldpost.pipeline.project import Project
+from feldpost.pipeline.reading import read_all
 from feldpost.pipeline.repro import change_settings
+from feldpost.scans.find import find_files
 from feldpost.scans.scan import Scan
 from tests.commands import run
 from tests.projects import card_of, decide, opened, picture, records, themes_of
@@ -119,6 +122,67 @@ def test_a_look_alike_does_not_inherit_the_decision_of_a_scan_that_is_gone(root,
     assert themes_of(root) == {("a.png", 1): ("damaged",)}
 
 
+def test_a_look_alike_is_offered_when_the_decided_scan_has_moved_and_changed(root):
+    scan = root / "scans" / "a.jpg"
+    Image.open(scan).save(root / "scans" / "access.png")
+    decide(root, "a.jpg", themes=("mine",))
+    (root / "scans" / "moved.jpg").write_bytes(scan.read_bytes() + b"added")
+    scan.unlink()
+    (waiting,) = opened(root).catalogue().waiting
+    assert {card.file for card in waiting.candidates} == {"moved.jpg", "access.png"}
+
+
+def test_a_backup_of_the_old_bytes_does_not_take_the_decision_from_the_file_itself(root):
+    scan = root / "scans" / "a.jpg"
+    (root / "labels.csv").write_text("file,theme\na.jpg,overruled\n")
+    decide(root, "a.jpg", themes=("mine",))
+    shutil.copy(scan, root / "scans" / "backup.jpg")
+    for _ in range(3):
+        scan.write_bytes(scan.read_bytes() + b"added")
+        assert themes_of(root) == {("a.jpg", 1): ("mine",), ("backup.jpg", 1): ("mine",)}
+    whole = Image.open(scan).copy()
+    whole.crop((15, 15, whole.width - 15, whole.height - 15)).save(scan)
+    for _ in range(2):
+        assert themes_of(root) == {("backup.jpg", 1): ("mine",)}
+    collection = opened(root)
+    (waiting,) = collection.catalogue().waiting
+    collection.decisions.add(
+        "cards", **annotating.settlement(collection.catalogue(), [(waiting, waiting.candidates[0])])
+    )
+    assert themes_of(root) == {("a.jpg", 1): ("mine",), ("backup.jpg", 1): ("mine",)}
+    assert not opened(root).catalogue().waiting
+
+
+def on_a_bed(card):
+    bed = Image.new("RGB", (2000, 1400), "black")
+    bed.paste(card.resize((700, 450)), (60, 60))
+    return bed
+
+
+def test_another_card_in_the_same_spot_of_a_large_bed_is_not_the_decided_one(root):
+    plain = Image.new("RGB", (700, 450), "wheat")
+    written = plain.copy()
+    written.paste("dimgrey", (300, 200, 322, 222))
+    on_a_bed(plain).save(root / "scans" / "bed.png")
+    decide(root, "bed.png", themes=("mine",))
+    on_a_bed(written).save(root / "scans" / "bed.png")
+    assert themes_of(root) == {}
+    on_a_bed(plain).save(root / "scans" / "bed.png", compress_level=1)
+    assert themes_of(root) == {("bed.png", 1): ("mine",)}
+
+
+def test_sorting_a_part_of_the_collection_takes_no_look_alike_for_a_scan_that_is_elsewhere(root):
+    decide(root, "a.jpg", themes=("mine",))
+    (root / "scans" / "new").mkdir()
+    Image.open(root / "scans" / "a.jpg").save(root / "scans" / "new" / "print.png")
+    project = Project(root)
+    part = project.collection(
+        project.reader(embeddings=False), project.sources(find_files([root / "scans" / "new"]))
+    )
+    read_all(part)
+    assert [(record.themes, record.status) for record in part.records()] == [((), "ok")]
+
+
 def test_a_decision_on_one_of_two_cards_waits_while_scans_are_not_cropped(root):
     for number, theme in enumerate(("left", "right", "next page"), 1):
         decide(root, "pages.tif", number, themes=(theme,))
@@ -146,9 +210,11 @@ def test_a_sheets_card_number_is_not_used_once_it_may_mean_another_picture(root)
 
 
 @pytest.mark.parametrize(
-    ("settings_are_older", "expected"), [(True, {("pages.tif", 2): ("old",)}), (False, {})]
+    ("crop", "settings_are_older", "expected"),
+    [(False, True, {("pages.tif", 2): ("old",)}), (False, False, {}), (True, False, {})],
 )
-def test_a_card_number_of_format_1_holds_only_if_the_cutting_does(root, settings_are_older, expected):
+def test_a_card_number_of_format_1_holds_only_if_the_cutting_does(root, crop, settings_are_older, expected):
+    (root / "dvc.lock").write_text("cards:\n  crop: false\n")
     change = {
         "identity": f"{Scan(root / 'scans' / 'pages.tif').digest}:2",
         "file": "pages.tif",
@@ -156,7 +222,7 @@ def test_a_card_number_of_format_1_holds_only_if_the_cutting_does(root, settings
     }
     line = {"format": 1, "id": "1", "date": "2020-01-02T03:04:05+00:00", "kind": "cards", "changes": [change]}
     (root / "decisions.jsonl").write_text(json.dumps(line))
-    change_settings(root / "params.yaml", {"cards.crop": False})
+    change_settings(root / "params.yaml", {"cards.crop": crop})
     if settings_are_older:
         os.utime(root / "params.yaml", (1e9, 1e9))
     assert themes_of(root) == expected

@@ -64,6 +64,7 @@ def test_an_output_among_the_scans_is_not_read_back(colour_sorter, scans):
         ("a/cards", "a/cards", "a"),
         ("a/cards/1914", "a", "a/cards/1914"),
         ("a/thumbnails/old", "scans", "a"),
+        ("others", "scans", "others"),
         ("a", "a/0123456789abcdef01234567.jpg", "a"),
     ],
 )

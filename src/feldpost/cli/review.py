@@ -38,7 +38,7 @@ def review(
         try:
             run_server(make_app(state), listening)
         except KeyboardInterrupt:
-            say(f"Stopped. Every decision is in {project.log}.")
+            say("Stopped. Every decision is saved.")
         finally:
             state.stop()
 
@@ -55,7 +55,7 @@ def find(
     from feldpost.cli.console import plural, say
     from feldpost.collection import search
     from feldpost.pipeline.project import Project
-    from feldpost.pipeline.reading import read_all, report, warn
+    from feldpost.pipeline.reading import read_all, report
 
     if bool(text) == bool(like):
         raise UsageError('Give either words or --like FILE, such as: feldpost find "a steam ship"')
@@ -81,7 +81,6 @@ def find(
         card = index.cards[row]
         name = _CONTROL.sub(lambda found: repr(found[0])[1:-1], card.file)
         typer.echo(f"{score:.3f}\t{name}" + f"\t{card.number}" * index.holdings.has_several(card))
-    warn("Scans", [*filter(None, [collection.reach().problem])])
     report(collection)
     if failures := index.holdings.failures:
         file, cause = next(iter(failures.items()))

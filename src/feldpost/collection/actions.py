@@ -18,10 +18,16 @@ FORMAT = 2
 _ID = re.compile(rb'"id":\s*"([^"]+)"')
 
 
+def _in_utc(date: datetime) -> datetime:
+    if not 1000 < date.year < 9000:
+        raise ValueError(f"`date` is in the year {date.year}")
+    return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+
+
 class _Action(BaseModel):
     format: int
     id: str
-    date: Annotated[datetime, AfterValidator(lambda date: date if date.tzinfo else date.replace(tzinfo=UTC))]
+    date: Annotated[datetime, AfterValidator(_in_utc)]
     author: str = ""
     kind: str
     anchors: list[Anchor] = []
@@ -55,7 +61,7 @@ class Annotate(_Action):
 
     @cached_property
     def signed(self) -> list[Annotation]:
-        date = self.date.astimezone(UTC).isoformat()
+        date = self.date.isoformat()
         return [replace(change, source="review", author=self.author, date=date) for change in self.changes]
 
 

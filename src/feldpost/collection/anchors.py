@@ -1,6 +1,6 @@
 """How a card is known again after its scan has been saved anew or cut another way.
 
-The page is known by its miniature, and the card by its outline on that page.
+The page is known by its miniature, and the card by its outline on that page and a miniature of its own.
 """
 
 from base64 import b64decode, b64encode
@@ -18,12 +18,16 @@ from feldpost.scans.miniature import SIDE, as_squares, differences, standardised
 
 _MOST_DIFFERENCE = 8.0
 """Grey levels. Saving anew seldom moves a miniature by more than 4, and two real backs differ by over 10."""
+_DETAIL_DIFFERENCE, _DETAIL_PER_PERCENT = 5.0, 25.0
+"""A card's own miniature may differ by the first, and by the second for each 1% that a corner has moved."""
+_LEAST_RESEMBLANCE = 0.7
 _MOST_BRIGHTENING = 30
 _LEAST_CONTRAST = 6
 _MOST_STRETCH = 0.02
 _LEAST_OVERLAP, _LEAST_INSIDE = 0.8, 0.9
 _QUARTERS = np.kron(np.eye(4, dtype=np.float32), np.full((SIDE // 4, 1), 4 / SIDE, np.float32))
 _BLOCK_MEANS = np.kron(_QUARTERS, _QUARTERS)
+Miniature = Annotated[str, Field(pattern=r"^[A-Za-z0-9+/]{342}==$")]
 Pixel = Annotated[int, Field(ge=-(2**31), lt=2**31)]
 
 
@@ -36,7 +40,8 @@ class Anchor:
     page: Pixel
     corners: Annotated[tuple[Pixel, ...], Field(min_length=8, max_length=8)]
     size: tuple[PositiveInt, PositiveInt]
-    miniature: Annotated[str, Field(pattern=r"^[A-Za-z0-9+/]{342}==$")]
+    miniature: Miniature
+    detail: Miniature | None = None
     alone: bool = True
     """No other card was on its page."""
     turned: Literal[0, 90, 180, 270] = 0
@@ -47,19 +52,46 @@ class Anchor:
     @classmethod
     def of(cls, card_id: str, card: Reading, **facts: Any) -> "Anchor":
         place = card.place
-        miniature = b64encode(place.miniature).decode()
-        return cls(card_id, card.digest, place.page, place.corners, place.page_size, miniature, **facts)
+        miniature, detail = (b64encode(each).decode() for each in (place.miniature, place.detail))
+        return cls(
+            card_id,
+            card.digest,
+            place.page,
+            place.corners,
+            place.page_size,
+            miniature,
+            detail or None,
+            **facts,
+        )
 
     @cached_property
     def key(self) -> str:
         return card_key(self.digest, self.page, self.corners)
 
+    def fits(self, card: Reading, turn: int) -> bool:
+        """On a large scanner bed, two cards in one spot differ too little in the page's miniature."""
+        if not (self.detail and card.place.detail):
+            return True
+        own, other = as_squares([b64decode(self.detail), card.place.detail])
+        outline = np.reshape(card.place.corners, (4, 2)) / card.place.page_size
+        apart = np.abs(self._outline(turn)[:, None] - outline) / (np.ptp(outline, axis=0) + 1e-9)
+        allowed = _DETAIL_DIFFERENCE + _DETAIL_PER_PERCENT * 100 * apart.max(axis=2).min(axis=1).max()
+        return bool(differences(np.rot90(own, -turn // 90), other[None])[0] <= allowed)
+
+    def resembles(self, card: Reading) -> bool:
+        """Loosely, as a page does after it was trimmed or retouched."""
+        own, other = standardised(as_squares([b64decode(self.miniature), card.place.miniature]))[0]
+        return any(np.mean(np.rot90(own, quarter) * other) > _LEAST_RESEMBLANCE for quarter in range(4))
+
     def among(self, cards: Sequence[Reading], turn: int = 0) -> Reading | None:
         """This card among those of its page, which is now turned by so many degrees."""
+        return card_at(self._outline(turn), self.alone, cards)
+
+    def _outline(self, turn: int) -> np.ndarray:
         outline = np.reshape(self.corners, (4, 2)) / self.size
         for _ in range(turn // 90):
             outline = np.stack([1 - outline[:, 1], outline[:, 0]], axis=1)
-        return card_at(outline, self.alone, cards)
+        return outline
 
 
 def card_at(outline: np.ndarray, alone: bool, cards: Sequence[Reading]) -> Reading | None:

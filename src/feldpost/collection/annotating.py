@@ -8,6 +8,7 @@ from feldpost.collection.anchors import Anchor
 from feldpost.collection.annotations import Annotation
 from feldpost.collection.catalogue import Catalogue, Waiting
 from feldpost.collection.holdings import Holdings, first_of_each_page
+from feldpost.collection.pairs import stem_of
 from feldpost.models.reader import Reading
 
 
@@ -34,6 +35,13 @@ def settlement(catalogue: Catalogue, choices: Sequence[tuple[Waiting, Reading | 
     given = [(card, replace(each.annotation, author="", date="")) for each, card in choices if card]
     fields = changes(catalogue, given)
     for each, _ in choices:
+        if each.applies_to_a_copy:  # It stands there, and no longer speaks of these files.
+            for digest in (anchor.digest for anchor in catalogue.history.anchors[each.id]):
+                names = fields["files"].get(digest, catalogue.history.files.get(digest, []))
+                fields["files"][digest] = [
+                    name for name in names if stem_of(name) not in map(stem_of, each.files)
+                ]
+            continue
         seen = tuple(entry.action for entry in catalogue.history.entries[each.id])
         fields["changes"].append(Annotation(each.id, each.annotation.file, seen=seen, discarded=True))
     return fields
@@ -50,6 +58,7 @@ def whereabouts(
     holdings, history = catalogue.holdings, catalogue.history
     is_all = holdings.is_complete and holdings.sources.folder
     anchors, files = [], {}
+    in_doubt = {stem_of(name) for each in catalogue.waiting if each.applies_to_a_copy for name in each.files}
     doubled = _like_any(new, holdings) if len(new) < len(ids) else holdings.by_digest.keys()
     for key, turns in ids.items():
         card = holdings.copies[key][0]
@@ -57,11 +66,13 @@ def whereabouts(
         if not names:
             continue
         known_names = history.files.get(card.digest, [])
-        if (names := names if is_all else sorted({*known_names, *names})) != known_names:
+        kept = [name for name in known_names if not is_all or stem_of(name) in in_doubt]
+        if (names := sorted({*kept, *names})) != sorted(known_names):
             files[card.digest] = names
         for card_id, turned in turns.items():
             known = [anchor for anchor in history.anchors.get(card_id, ()) if anchor.key == key]
-            if known and (known[-1].alike or card.digest not in doubled):
+            is_settled = known and (known[-1].alike or card.digest not in doubled)
+            if is_settled or (history.anchors.get(card_id) and holdings.sources.names is not None):
                 continue
             alone = len(holdings.on_page(card.digest, card.place.page)) == 1
             anchor = Anchor.of(card_id, card, alone=alone, turned=turned)

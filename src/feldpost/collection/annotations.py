@@ -87,6 +87,8 @@ def combined(annotations: Iterable[Annotation], current_name: Callable[[str], st
             said |= {"source": each.source, "author": each.author, "date": each.date}
         if about_themes:
             said |= _with_themes(said, each, current_name)
+        if (each.themes or any(each.answers.values())) and said.get("side") == "back" and not each.side:
+            said["side"] = "front"
     return Annotation(**said)
 
 

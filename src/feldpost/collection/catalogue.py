@@ -26,6 +26,7 @@ class Waiting(NamedTuple):
     annotation: Annotation
     files: list[str]
     candidates: list[Reading]
+    applies_to_a_copy: bool = False
 
     def __str__(self) -> str:
         cause = "has changed or is cut another way" if self.candidates else "is gone"
@@ -43,18 +44,19 @@ class Catalogue:
         self.holdings, self.history = holdings, history
         self.ids: dict[str, dict[str, int]] = {}
         """By a card's key: its lasting ids, each with its page's turn. Clones may have given it several."""
-        self._lost: list[str] = []
+        self._lost: dict[str, Sequence[Reading]] = {}
+        """The ids with no card, and those that may mean further cards than they have."""
         self._known: dict[Reading, Annotation] = {}
         self._today = datetime.now(UTC).date().isoformat()
         audited = (
             [card for sample in history.audit.samples.values() for card in sample] if history.audit else []
         )
         for card_id in (*history.entries, *audited):
-            links = follow(card_id, history, holdings)
-            for key, turned in links:
+            links, strays = follow(card_id, history, holdings)
+            for key, turned in links.items():
                 self.ids.setdefault(key, {})[card_id] = turned
-            if not links and card_id in history.entries:
-                self._lost.append(card_id)
+            if (strays or not links) and card_id in history.entries:
+                self._lost[card_id] = strays
 
     def annotation(self, card: Reading) -> Annotation:
         """What stands of people's words. Field by field, review beats the sheet and later beats earlier."""
@@ -122,11 +124,11 @@ class Catalogue:
         stands, last = self._combined([entry.annotation for entry in entries]), entries[-1].annotation
         for at, (_, action, said) in enumerate(entries[:-1]):
             later = [entry.annotation for entry in entries[at + 1 :]]
-            reconsidered = [each.topics for each in later if each.seen is None or action in each.seen]
+            reconsidered = [_claims(each) for each in later if each.seen is None or action in each.seen]
             otherwise = self._combined([stands, said])
-            for topic in sorted(said.topics.difference(*reconsidered)):
-                if _plain(getattr(otherwise, topic)) != _plain(getattr(stands, topic)):
-                    last = next((each for each in reversed(later) if topic in each.topics), last)
+            for topic in sorted(_claims(said).difference(*reconsidered)):
+                if _stance(otherwise, topic) != _stance(stands, topic):
+                    last = next((each for each in reversed(later) if topic in _claims(each)), last)
                     contested[topic] = f"people disagree: {_quoted(said)}, and then {_quoted(last)}"
         return contested
 
@@ -143,10 +145,11 @@ class Catalogue:
             Waiting(
                 card_id,
                 self._as_last_seen(card_id),
-                last_names(card_id, history),
-                candidates(card_id, history, holdings),
+                [*dict.fromkeys(card.file for card in strays)] or last_names(card_id, history),
+                list(strays) or candidates(card_id, history, holdings),
+                bool(strays),
             )
-            for card_id in dict.fromkeys(self._lost)
+            for card_id, strays in self._lost.items()
         ]
         is_all = holdings.is_complete and holdings.sources.folder
         return [each for each in lost if each.annotation.topics and (is_all or each.candidates)]
@@ -240,7 +243,13 @@ class Catalogue:
         return Prediction(themes, prediction.doubt, list(merged.values()), list(merged))
 
 
-def _plain(value: object) -> object:
+def _claims(said: Annotation) -> set[str]:
+    """Whoever gives a card a theme also says that it is a front."""
+    return said.topics | ({"side"} if said.themes or any(said.answers.values()) else set())
+
+
+def _stance(said: Annotation, topic: str) -> object:
+    value = said.framing.side or "front" if topic == "side" else getattr(said, topic)
     return set(map(theme_key, value)) if isinstance(value, tuple) else value
 
 

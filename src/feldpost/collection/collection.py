@@ -15,7 +15,7 @@ from feldpost.collection.annotations import NOTHING
 from feldpost.collection.catalogue import Catalogue
 from feldpost.collection.decisions import Decisions
 from feldpost.collection.holdings import Holdings, Sources
-from feldpost.collection.ingest import SIGNATURE, Ingested, Job, Result, ingest, picture_key
+from feldpost.collection.ingest import SIGNATURE, Job, Result, ingest, picture_key
 from feldpost.collection.reach import Reach
 from feldpost.collection.records import Record
 from feldpost.collection.store import Store
@@ -52,6 +52,7 @@ class Collection:
         self._only: Container[str] | None = None
         self._holdings: tuple[int, Holdings] | None = None
         self._catalogue: Catalogue | None = None
+        self._gone_from: tuple[Sources, dict[str, str]] | None = None
 
     def __len__(self) -> int:
         return len(self._scans)
@@ -93,7 +94,7 @@ class Collection:
         )
         self._read([self._first_job(stale[at]) for at in order], description)
         if only is None:
-            if stale or self._gone():
+            if stale or len(self._scans) > len(files):
                 self._forget_gone()
             self.changes += not self._is_complete
             self._is_complete = True
@@ -132,7 +133,7 @@ class Collection:
                 self.decisions.add("follow", **news)
 
     def reach(self, catalogue: Catalogue | None = None) -> Reach:
-        return Reach(catalogue or self.catalogue(), self._gone())
+        return Reach(catalogue or self.catalogue(), self._gone() if self.sources.folder else {})
 
     def picture(self, card: Reading, turn: int | None = None, whole: bool | None = None) -> Card:
         """The card as it was read, or in another turn or as its whole page."""
@@ -237,16 +238,23 @@ class Collection:
             return duplicate_signature(self.picture(card, 0)).tobytes()
         return self.reader.describe(self.picture(card))[name].tobytes()
 
-    def _gone(self) -> dict[str, Ingested]:
-        scans = self._scans.copy()
-        return {name: scans[name] for name in scans.keys() - self.sources.paths.keys()}
+    def _gone(self) -> dict[str, str]:
+        """By name, the digests of the scans that were read before and are not there now."""
+        sources, kept = self.sources, self._gone_from
+        if not kept or kept[0] is not sources:
+            kept = (
+                sources,
+                {name: digest for name, digest in self._store.digests().items() if name not in sources.paths},
+            )
+            self._gone_from = kept
+        return kept[1]
 
     def _forget_gone(self) -> None:
         """Scans in a folder that is out of reach are remembered, as the sign that something is missing."""
-        gone = self._gone().keys() - self.reach().missing_scans if self._gone() else set()
-        for name in gone:
+        for name in self._scans.keys() - self.sources.paths.keys():
             del self._scans[name]
-        self._store.forget(gone)
+        gone = self._gone()
+        self._store.forget(gone.keys() - self.reach().missing_scans if gone else ())
 
 
 def _is_misread(card: Reading, catalogue: Catalogue) -> bool:

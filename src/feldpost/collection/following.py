@@ -5,18 +5,25 @@ from datetime import datetime
 
 from feldpost.collection.anchors import Anchor, Likeness, Pages
 from feldpost.collection.history import History
-from feldpost.collection.holdings import Holdings, first_of_each_page
+from feldpost.collection.holdings import Following, Holdings, first_of_each_page
+from feldpost.collection.ingest import Ingested
 from feldpost.models.reader import Reading
 
-Link = tuple[str, int]
-"""A card's key, and how far its page is turned from the one that the log's turns speak of."""
+_SAME_PIXELS = 1.0
+"""The difference in grey levels below which a page cannot be a mere look-alike."""
+_LOOK_ALIKES_OFFERED = 3
 
 
-def follow(card_id: str, history: History, holdings: Holdings) -> list[Link]:
+def follow(card_id: str, history: History, holdings: Holdings) -> Following:
     anchors = history.anchors.get(card_id, [])
-    if (known := holdings.links.get((card_id, len(anchors)))) is None:
-        found = _anchored(anchors, history, holdings) if anchors else _unanchored(card_id, history, holdings)
-        known = holdings.links[card_id, len(anchors)] = list(found.items())
+    if (known := holdings.followed.get((card_id, len(anchors)))) is None:
+        known = (
+            _anchored(anchors, history, holdings)
+            if anchors
+            else Following(_unanchored(card_id, history, holdings))
+        )
+        if not known.strays:  # Those depend on the log's names too.
+            holdings.followed[card_id, len(anchors)] = known
     return known
 
 
@@ -28,19 +35,18 @@ def last_names(card_id: str, history: History) -> list[str]:
 
 
 def candidates(card_id: str, history: History, holdings: Holdings) -> list[Reading]:
-    """The cards that a lost id may mean: those of its page if that is still here, else those of its name."""
-    anchors = history.anchors.get(card_id, [])
-    for anchor in reversed(anchors):
-        if cards := holdings.on_page(anchor.digest, anchor.page):
-            return [copy for card in cards for copy in holdings.copies[card.key]]
+    """The cards that a lost id may mean: of its page if that is still here, else of its name or its looks."""
+    anchors, names = history.anchors.get(card_id, []), last_names(card_id, history)
+    cards = [card for anchor in anchors for card in holdings.on_page(anchor.digest, anchor.page)]
     if not anchors and (scan := holdings.by_digest.get(card_id.partition(":")[0])):
-        return [copy for card in scan.cards for copy in holdings.copies[card.key]]
-    return [
-        card
-        for name in last_names(card_id, history)
-        for scan in holdings.named_like(name)
-        for card in scan.cards
-    ]
+        cards = list(scan.cards)
+    if cards:
+        return [copy for card in cards for copy in holdings.copies[card.key]]
+    named = [card for name in names for scan in holdings.named_like(name) for card in scan.cards]
+    if anchors and holdings.may_have_moved(names):
+        pages = holdings.pages.like(anchors[-1])[:_LOOK_ALIKES_OFFERED]
+        cards = [card for page in pages for card in holdings.on_page(page.digest, page.page)]
+    return [*dict.fromkeys([*named, *(copy for card in cards for copy in holdings.copies[card.key])])]
 
 
 def _unanchored(card_id: str, history: History, holdings: Holdings) -> dict[str, int]:
@@ -55,45 +61,56 @@ def _unanchored(card_id: str, history: History, holdings: Holdings) -> dict[str,
     dates = [datetime.fromisoformat(entry.annotation.date) for entry in history.entries.get(card_id, ())]
     is_unchanged = since and dates and since.replace(microsecond=0) <= dates[0]
     is_cut_as_then = is_unchanged and holdings.cutting.crop == holdings.sources.crop
-    return {card.key: 0} if is_cut_as_then or not holdings.is_renumbered(card) else {}
+    is_doubtful = (
+        holdings.numbers_differ(card) if holdings.sources.was_uncropped else holdings.is_renumbered(card)
+    )
+    return {card.key: 0} if is_cut_as_then or not is_doubtful else {}
 
 
-def _anchored(anchors: Sequence[Anchor], history: History, holdings: Holdings) -> dict[str, int]:
-    found = {anchor.key: anchor.turned for anchor in anchors if anchor.key in holdings.copies}
-    settled = {key.partition(":")[0] for key in found}
-    for anchor in anchors:
-        if anchor.digest not in settled and (
-            card := anchor.among(holdings.on_page(anchor.digest, anchor.page))
-        ):
-            found[card.key] = anchor.turned
-    is_alike = any(anchor.alike for anchor in anchors)
-    if found and is_alike:
-        return dict(found)
-    links: dict[str, int] = dict(found)
-    digests = {anchor.digest for anchor in anchors}
+def _anchored(anchors: Sequence[Anchor], history: History, holdings: Holdings) -> Following:
+    links: dict[str, int] = {anchor.key: anchor.turned for anchor in anchors if anchor.key in holdings.copies}
+    settled, digests = {key.partition(":")[0] for key in links}, {anchor.digest for anchor in anchors}
+    for anchor in (anchor for anchor in anchors if anchor.digest not in settled):
+        if card := anchor.among(holdings.on_page(anchor.digest, anchor.page)):
+            links[card.key] = anchor.turned
+    is_alike, is_found = any(anchor.alike for anchor in anchors), bool(links)
+    changed = list(_changed_under_its_name(anchors, digests, history, holdings))
+    for anchor, scan in changed:
+        pages = Pages(first_of_each_page([scan])).like(anchor)
+        pages = [page for page in pages if page.page == anchor.page] if pages[1:] else pages
+        if pages and (not is_alike or _is_the_likest(pages[0], anchor, digests, is_found, holdings)):
+            links = _link(anchor, pages[0], holdings) | links
+    if links:
+        linked = {key.partition(":")[0] for key in links}
+        # A copy of the old bytes does not speak for the file itself, which may have been retouched.
+        unlinked = (
+            (anchor, card) for anchor, scan in changed if scan.digest not in linked for card in scan.cards
+        )
+        return Following(links, [*dict.fromkeys(card for anchor, card in unlinked if anchor.resembles(card))])
+    names = history.files.get(anchors[-1].digest, [])
+    if not is_alike and holdings.may_have_moved(names) and not digests & holdings.by_digest.keys():
+        for anchor in reversed(anchors):
+            if pages := holdings.pages.like(anchor):
+                return Following({} if pages[1:] else _link(anchor, pages[0], holdings))
+    return Following({})
+
+
+def _changed_under_its_name(
+    anchors: Sequence[Anchor], known: set[str], history: History, holdings: Holdings
+) -> Iterator[tuple[Anchor, Ingested]]:
     for anchor in reversed(anchors):
-        for page in _under_its_name(anchor, is_alike, digests, history, holdings):
-            links = _link(anchor, page, holdings) | links
-    if links or is_alike or not holdings.is_complete or digests & holdings.by_digest.keys():
-        return links
-    for anchor in reversed(anchors):
-        if pages := holdings.pages.like(anchor):
-            return {} if pages[1:] else _link(anchor, pages[0], holdings)
-    return {}
+        for name in history.files.get(anchor.digest, ()):
+            yield from ((anchor, scan) for scan in holdings.named_like(name) if scan.digest not in known)
 
 
-def _under_its_name(
-    anchor: Anchor, is_alike: bool, known: set[str], history: History, holdings: Holdings
-) -> Iterator[Likeness]:
-    """The anchor's page in each file that has its name and other bytes."""
-    for name in history.files.get(anchor.digest, ()):
-        for scan in (scan for scan in holdings.named_like(name) if scan.digest not in known):
-            pages = Pages(first_of_each_page([scan])).like(anchor)
-            pages = [page for page in pages if page.page == anchor.page] if pages[1:] else pages
-            if pages and (not is_alike or pages[0].difference <= holdings.pages.like(anchor)[0].difference):
-                yield pages[0]
+def _is_the_likest(
+    page: Likeness, anchor: Anchor, known: set[str], is_found: bool, holdings: Holdings
+) -> bool:
+    """If the old bytes are still there, the name may just have passed to a look-alike."""
+    rivals = (each.difference for each in holdings.pages.like(anchor) if each.digest not in known)
+    return page.difference <= (_SAME_PIXELS if is_found else max(_SAME_PIXELS, min(rivals, default=0)))
 
 
 def _link(anchor: Anchor, page: Likeness, holdings: Holdings) -> dict[str, int]:
     card = anchor.among(holdings.on_page(page.digest, page.page), page.turn)
-    return {card.key: (anchor.turned + page.turn) % 360} if card else {}
+    return {card.key: (anchor.turned + page.turn) % 360} if card and anchor.fits(card, page.turn) else {}

@@ -1,11 +1,12 @@
 """The cards that have been read at one moment, laid out for look-up."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from feldpost.collection.anchors import Pages
 from feldpost.collection.annotations import Annotation
@@ -15,6 +16,15 @@ from feldpost.collection.pairs import USUAL_PATTERNS, Pattern, pair_sides, stem_
 from feldpost.models.reader import BAD_SCAN, Reading
 from feldpost.scans.find import ScanFile
 from feldpost.scans.scan import Cutting, Scan
+
+
+class Following(NamedTuple):
+    """Where a lasting id is today."""
+
+    links: dict[str, int]
+    """By a card's key: how far its page is turned from the one that the log's turns speak of."""
+    strays: Sequence[Reading] = ()
+    """Further cards that it may mean."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,12 @@ class Sources:
     """The project's setting, which a model that was trained earlier may not share."""
     cut_since: datetime | None = None
     """When that setting was last touched."""
+    was_uncropped: bool = False
+    """Whether it was off at the last training."""
+    elsewhere: Set[str] | None = None
+    """The names of the project's scans that are not among `files`, if they have been listed."""
+    sample: Sequence[str] = ()
+    """Names that the collection held when it was last trained on."""
 
     @cached_property
     def paths(self) -> dict[str, Path]:
@@ -62,7 +78,7 @@ class Holdings:
         """By key: the same card in each file that has the same bytes."""
         for card in self.cards:
             self.copies.setdefault(card.key, []).append(card)
-        self.links: dict[tuple[str, int], list[tuple[str, int]]] = {}
+        self.followed: dict[tuple[str, int], Following] = {}
         """What `following` has found, so that a new decision need not look for all the others again."""
         self.labels: dict[Reading, Annotation] = {}
         self.label_problems: list[str] = []
@@ -127,10 +143,16 @@ class Holdings:
         """That scan, or else those whose names differ only in the ending."""
         return [scan] if (scan := self.named(name)) else self._by_stem.get(stem_of(name), [])
 
+    def may_have_moved(self, names: Sequence[str]) -> bool:
+        """Whether a scan of these names is to be looked for among all the cards here."""
+        elsewhere = self.sources.elsewhere
+        return self.is_complete and elsewhere is not None and elsewhere.isdisjoint(names)
+
     def is_renumbered(self, card: Reading) -> bool:
         """Whether cropping is off somewhere, and its number means another picture with it than without."""
-        if self.cutting.crop and self.sources.crop:
-            return False
+        return not (self.cutting.crop and self.sources.crop) and self.numbers_differ(card)
+
+    def numbers_differ(self, card: Reading) -> bool:
         try:
             places = Scan(self.sources.paths[card.file], replace(self.cutting, crop=True)).places
         except BAD_SCAN:

@@ -26,8 +26,9 @@ Stamp = tuple[int, int, int, int] | None
 class _File:
     """Each line is parsed once, however the file is rewritten."""
 
-    def __init__(self, path: Path | None, parsed: dict[bytes, Action | Damage]) -> None:
-        self.path, self._parsed = path, parsed
+    def __init__(self, path: Path | None, parsed: dict[bytes, Action | Damage], is_tracked: bool) -> None:
+        """In the journal, a later line with the same id is a person's edit of the earlier one."""
+        self.path, self._parsed, self._is_tracked = path, parsed, is_tracked
         self.lines: dict[str, bytes] = {}
         """By the action's id."""
         self.damage: dict[int, Damage] = {}
@@ -62,6 +63,8 @@ class _File:
                 found = self._parsed.get(line) or self._parsed.setdefault(line, parse(line))
                 if isinstance(found, Damage):
                     self.damage[number] = found
+                elif self._is_tracked and not _is_same(self._parsed[self.lines.get(found.id, line)], found):
+                    self.damage[number] = Damage("another line has the same `id`", "", True)
                 else:
                     self.lines[found.id] = line
         self._stamp, self.changed_at = stamp, time.monotonic()
@@ -74,6 +77,10 @@ class _File:
         return status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
+def _is_same(first: Action | Damage, second: Action) -> bool:
+    return first is second or (not isinstance(first, Damage) and first.to_line() == second.to_line())
+
+
 class DecisionLog:
     """For one thread at a time. `may_write_tracked` tells whether git or DVC are using that file."""
 
@@ -84,7 +91,7 @@ class DecisionLog:
         may_write_tracked: Callable[[], bool] = lambda: True,
     ) -> None:
         self._parsed: dict[bytes, Action | Damage] = {}
-        self.tracked, self.journal = _File(tracked, self._parsed), _File(journal, self._parsed)
+        self.tracked, self.journal = _File(tracked, self._parsed, True), _File(journal, self._parsed, False)
         self._may_write_tracked = may_write_tracked
 
     def refresh(self) -> bool:
@@ -117,7 +124,7 @@ class DecisionLog:
                 has_copy = damage.id in self.journal.lines or damage.id in self.tracked.lines
                 is_lost = damage.hides_a_decision and not has_copy
                 if file.path and (file is self.tracked or is_lost):
-                    advice = "It is not used; delete it."
+                    advice = "It is not used. Delete it if a crash or git left it, or else mend it."
                     if has_copy or is_lost:
                         advice = "Mend or delete it." if is_lost else "A sound copy is used; delete this one."
                     name = file.path.name if file is self.tracked else file.path

@@ -6,7 +6,6 @@ from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
 from feldpost.collection.catalogue import Catalogue
-from feldpost.collection.ingest import Ingested
 from feldpost.errors import FeldpostError
 from feldpost.scans.find import folders_out_of_reach, is_out_of_reach
 
@@ -16,7 +15,8 @@ _MANY_ROWS = 0.2
 class Reach:
     """A folder counts only if cards are known to belong in it: any archive has some that are just empty."""
 
-    def __init__(self, catalogue: Catalogue, gone: Mapping[str, Ingested]) -> None:
+    def __init__(self, catalogue: Catalogue, gone: Mapping[str, str]) -> None:
+        """`gone` has the digests of the scans that were read before, by their names."""
         self._catalogue, self._gone = catalogue, gone
         self._root = catalogue.holdings.sources.folder
         self._is_out_of_reach = cache(is_out_of_reach)
@@ -26,23 +26,35 @@ class Reach:
         """Those that were read before, are nowhere else now, and lay in such a folder."""
         present = self._catalogue.holdings.by_digest
         return {
-            name
-            for name, scan in self._gone.items()
-            if scan.cards and scan.digest not in present and self._folders([name])
+            name for name, digest in self._gone.items() if digest not in present and self._folders([name])
         }
 
     @cached_property
+    def empty_folders(self) -> list[Path]:
+        return folders_out_of_reach(self._root) if self._root else []
+
+    @property
+    def remark(self) -> str:
+        """Also for empty folders of which nothing is known."""
+        if self.problem or not self.empty_folders:
+            return self.problem
+        return f"{_named(self.empty_folders)} is empty or cannot be opened. Is a drive missing?"
+
+    @cached_property
     def problem(self) -> str:
-        sheet = self._catalogue.holdings.sources.sheet
+        sources = self._catalogue.holdings.sources
         decided = [name for each in self._catalogue.waiting if not each.candidates for name in each.files]
-        folders = self._folders([*self.missing_scans, *decided, *sheet.unmatched])
-        if not folders and self._root and len(sheet.unmatched) > _MANY_ROWS * len(sheet.labels):
-            folders = folders_out_of_reach(self._root)  # A sheet of bare names does not tell the folder.
+        sampled = [name for name in sources.sample if name not in sources.paths and name not in self._gone]
+        if sampled:
+            moved = {name.rpartition("/")[2] for name in sources.paths}
+            sampled = [name for name in sampled if name.rpartition("/")[2] not in moved]
+        folders = self._folders([*self.missing_scans, *decided, *sampled, *sources.sheet.unmatched])
+        if not folders and len(sources.sheet.unmatched) > _MANY_ROWS * len(sources.sheet.labels):
+            folders = self.empty_folders  # A sheet of bare names does not tell the folder.
         if not folders:
             return ""
-        more = f" and {len(folders) - 1} more folders" if folders[1:] else ""
         return (
-            f"Cards of this collection are missing, and {folders[0]}{more} is empty or cannot be opened. "
+            f"Cards of this collection are missing, and {_named(folders)} is empty or cannot be opened. "
             "Connect its drive. If its scans are gone for good, remove the empty folder."
         )
 
@@ -60,3 +72,7 @@ class Reach:
             if not parent.is_absolute() and os.pardir not in parent.parts
         )
         return sorted(filter(self._is_out_of_reach, inside))
+
+
+def _named(folders: list[Path]) -> str:
+    return f"{folders[0]} (like {len(folders) - 1} more)" if folders[1:] else str(folders[0])

@@ -22,7 +22,7 @@ CREATE TABLE IF NOT EXISTS cards (
     reader INTEGER NOT NULL,
     scan TEXT NOT NULL,
     number INTEGER NOT NULL CHECK (number > 0),
-    place BLOB NOT NULL,  -- the page, the corners, the page's size and its miniature
+    place BLOB NOT NULL,  -- the page, the corners, the page's size and the miniatures
     whole INTEGER NOT NULL,
     seen_turn INTEGER NOT NULL CHECK (seen_turn IN (0, 90, 180, 270)),  -- by the orienter
     seen_sure INTEGER NOT NULL,

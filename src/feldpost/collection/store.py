@@ -56,12 +56,17 @@ class Store:
                     for entry in waiting:
                         self._write(reader, *entry)
 
+    def digests(self) -> dict[str, str]:
+        """By name, of the scans that any reader has met."""
+        with self._explained():
+            return dict(self._database.execute("SELECT name, digest FROM scans"))
+
     def forget(self, names: Iterable[str]) -> None:
         """Drop these scans, and the vectors that no card needs any more."""
         self.commit()
         with self._transaction() as reader:
             self._database.executemany(
-                "DELETE FROM scans WHERE reader = ? AND name = ?", ((reader, n) for n in names)
+                "DELETE FROM scans WHERE reader IN (SELECT id FROM readers) AND name = ?", zip(names)
             )
             self._database.execute(
                 "DELETE FROM vectors WHERE reader = ?1 "

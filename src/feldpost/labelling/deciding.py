@@ -42,11 +42,8 @@ def decide(
             ):
                 continue
             answers = dict(zip(spelled(list(asked.answers)) or (), asked.answers.values(), strict=True))
-            side = "front" if said.side == "back" and (themes or any(answers.values())) else asked.side
             confidence = asked.confidence and round(asked.confidence, 4)
-            taken.append(
-                (card, replace(asked, themes=themes, answers=answers, side=side, confidence=confidence))
-            )
+            taken.append((card, replace(asked, themes=themes, answers=answers, confidence=confidence)))
         action = collection.decisions.add("cards", **annotating.changes(catalogue, taken)) if taken else None
     return action, len(annotations) - len(taken)
 

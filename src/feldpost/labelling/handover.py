@@ -23,9 +23,9 @@ class Handover:
     @property
     def is_whole(self) -> bool:
         """Whether every card that is known of was met."""
-        return not (
-            self.failures or self.collection.sources.sheet.unmatched or self.collection.catalogue().waiting
-        )
+        collection = self.collection
+        unplaced = collection.sources.sheet.unmatched or collection.catalogue().waiting
+        return not (self.failures or unplaced or collection.reach().empty_folders)
 
 
 def gather(project: Project, *, include_suggested: bool) -> Handover:

@@ -83,7 +83,9 @@ class Queues:
             [card for sample in history.audit.samples.values() for card in sample] if history.audit else []
         )
         return {
-            card: index.rows[key] for card in drawn for key, _ in follow(card, history, index.holdings)[:1]
+            card: index.rows[key]
+            for card in drawn
+            for key in [*follow(card, history, index.holdings).links][:1]
         }
 
     def _answer(self, card: str) -> audit.Answer:

@@ -136,17 +136,22 @@ class Project:
         # Other scans can be sorted where the project's own data is missing, as in a fresh clone.
         themes = read_themes(listing) if inside or not files or listing.exists() else {}
         cut_since = datetime.fromtimestamp(self.params.stat().st_mtime, UTC)
-        sources = Sources(
-            files or (), LabelSheet(), themes, self.settings.pairs, None, {}, self.cutting.crop, cut_since
-        )
+        was_uncropped = b"crop: false" in _content(self.root / "dvc.lock")
+        sources = Sources(files or (), LabelSheet(), themes, self.settings.pairs, names={})
+        sources = replace(sources, crop=self.cutting.crop, cut_since=cut_since, was_uncropped=was_uncropped)
         if files and not inside:
             return sources
         sheet = read_sheet_or_folders(self.root / data.labels, data.labels_from_folders, self.files, themes)
         own = {str(file.path): file.name for file in self.files}
         names = {given: own[path] for given, path in inside.items() if path in own}
+        sources = replace(sources, elsewhere=set(own.values()) - set(names.values()) if files else set())
         if not files or (len(files) == len(own) and all(names.get(f.name) == f.name for f in files)):
-            return replace(sources, files=files or self.files, sheet=sheet, folder=self.scans, names=None)
+            sources = replace(sources, sample=self.sampled(), folder=self.scans, names=None)
+            return replace(sources, files=files or self.files, sheet=sheet)
         return replace(sources, sheet=sheet.renamed(names), names=names)
+
+    def sampled(self) -> list[str]:
+        return _content(self.sample).decode().splitlines()
 
     def _inside(self, files: Sequence[ScanFile]) -> dict[str, str]:
         """By name: those that lie among the scans, by whichever path, each with its path there."""
@@ -158,6 +163,10 @@ class Project:
             for file in files
         }
         return {name: path for name, path in paths.items() if path.startswith(start)}
+
+
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
 
 
 def collection_files(scans: Path) -> list[ScanFile]:

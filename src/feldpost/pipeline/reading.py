@@ -15,7 +15,8 @@ def read_all(collection: Collection, description: str = "Reading scans") -> None
 
 
 def report(collection: Collection) -> None:
-    """Say which decisions need a person."""
+    """Say what may be missing, and which decisions need a person."""
+    warn("Scans", [*filter(None, [collection.reach().remark])])
     damaged = [message for message, _ in collection.decisions.problems]
     warn("Decisions", [*damaged, *collection.catalogue().remarks()])
 

@@ -53,10 +53,10 @@ class Sorting:
         self.out, self.project, self.save_cards = Path(out), project, save_cards
         self.given = [Path(path) for path in paths]
         self.files, self.outputs = find_files(self.given), Outputs(self.out)
-        is_inside = project and self.out.resolve().is_relative_to(project.scans)
-        known = [*self.files, *(project.files if project and is_inside else ())]
-        scan_folders = {file.path.parent for file in known if looks_like_picture(file.name)}
-        keep_out_of([*scan_folders, *self.given], self.out)
+        scan_folders = {file.path.parent for file in self.files if looks_like_picture(file.name)}
+        is_foreign = self.out.is_dir() and not (self.out / OUTPUT_MARKER).exists()
+        holds_pictures = is_foreign and any(looks_like_picture(path.name) for path in self.out.iterdir())
+        keep_out_of([*self.given, *scan_folders, *[self.out] * holds_pictures], self.out)
         for name in (Gallery.FOLDER, *[CARDS] * save_cards):
             keep_out_of([*scan_folders, *self._with_foreign_pictures(name)], self.out / name, or_below=True)
         for name in (TABLE, PAGE):
@@ -91,7 +91,7 @@ class Sorting:
         self.outputs.remove_stale(Gallery.FOLDER)
         if self.save_cards:
             self._remove_stale_cards(records)
-        warn("Labels", [*collection.holdings().label_problems, *filter(None, [collection.reach().problem])])
+        warn("Labels", collection.holdings().label_problems)
         report(collection)
         return records
 

@@ -12,7 +12,7 @@ from feldpost.errors import UnreadableScanError
 from feldpost.scans.card import Pixels
 from feldpost.scans.crop import find_cards
 from feldpost.scans.decode import Page, decode
-from feldpost.scans.miniature import miniature
+from feldpost.scans.miniature import SIDE, miniature
 from feldpost.scans.outline import box, resized, side_lengths
 
 # A JPEG decodes at 1/2, 1/4 or 1/8 of its size, so asking for a little less often saves a whole step.
@@ -21,6 +21,7 @@ _MOST_ENLARGEMENT = 1.35
 _GIANT_SIDE = 8000
 _LEAST_SIDE_FOR_MINIATURES = 600
 """In a smaller decoding, the last pixel that is rounded away shifts the whole picture."""
+_NO_DETAIL = bytes(SIDE**2)
 _PLACE = struct.Struct("<11i")
 
 
@@ -33,14 +34,22 @@ class Place(NamedTuple):
     page_size: tuple[int, int]
     miniature: bytes
     """Of the whole page."""
+    detail: bytes = b""
+    """The miniature of the card within its edges, unless it fills the page."""
 
     def to_bytes(self) -> bytes:
-        return _PLACE.pack(self.page, *self.corners, *self.page_size) + self.miniature
+        return (
+            _PLACE.pack(self.page, *self.corners, *self.page_size)
+            + self.miniature
+            + (self.detail or _NO_DETAIL)
+        )
 
     @classmethod
     def from_bytes(cls, packed: bytes) -> "Place":
         numbers = _PLACE.unpack_from(packed)
-        return cls(numbers[0], numbers[1:9], numbers[9:], packed[_PLACE.size :])
+        middle = _PLACE.size + SIDE**2
+        detail = b"" if packed[middle:] == _NO_DETAIL else packed[middle:]
+        return cls(numbers[0], numbers[1:9], numbers[9:], packed[_PLACE.size : middle], detail)
 
     @property
     def page_corners(self) -> tuple[int, ...]:
@@ -103,14 +112,14 @@ def _outlines(page: Page, crop: bool) -> list[np.ndarray]:
 
 
 def _cut_page(page: Page, outlines: list[np.ndarray], long_side: int) -> list[Cut]:
-    small = miniature(page.pixels)
-    return [
-        Cut(
-            _straighten(page.pixels, outline / _reduction(page), long_side),
-            Place(page.number, tuple(int(number) for number in outline.flat), page.size, small),
-        )
-        for outline in outlines
-    ]
+    small, cuts = miniature(page.pixels), []
+    for outline in outlines:
+        pixels = _straighten(page.pixels, outline / _reduction(page), long_side)
+        place = Place(page.number, tuple(int(number) for number in outline.flat), page.size, small)
+        rows, columns = (slice(side // 12, side - side // 12) for side in pixels.shape[:2])
+        detail = b"" if place.corners == place.page_corners else miniature(pixels[rows, columns])
+        cuts.append(Cut(pixels, place._replace(detail=detail)))
+    return cuts
 
 
 def _straighten(pixels: Pixels, outline: np.ndarray, long_side: int) -> Pixels:

@@ -1,6 +1,7 @@
 """List every file under the paths that a user gives, each under a name of its own."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +14,10 @@ from feldpost.storage.atomic import SCRATCH
 
 OUTPUT_MARKER = ".feldpost-output"
 """A folder that holds this file was written by feldpost, and is not read back as scans."""
+
+_LEFT_BY_THE_SYSTEM = re.compile(
+    r"\.(?!feldpost).*|Thumbs\.db|desktop\.ini|lost\+found|@eaDir", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ def pictures_among(files: Sequence[ScanFile]) -> list[ScanFile]:
 def is_out_of_reach(folder: Path) -> bool:
     """Whether it looks like a drive that is not connected: empty, closed to us, or a link to nowhere."""
     try:
-        return not any(folder.iterdir())
+        return all(_LEFT_BY_THE_SYSTEM.fullmatch(path.name) for path in folder.iterdir())
     except NotADirectoryError:
         return False
     except OSError:
@@ -61,9 +66,9 @@ def is_out_of_reach(folder: Path) -> bool:
 def folders_out_of_reach(root: Path) -> list[Path]:
     found: list[Path] = []
     for folder, folders, files in os.walk(root):
-        links = (name for name in files if not os.path.splitext(name)[1])  # noqa: PTH122  (quicker)
+        folders[:] = [name for name in folders if not _LEFT_BY_THE_SYSTEM.fullmatch(name)]
+        links = (name for name in files if "." not in name)
         found += filter(is_out_of_reach, (Path(folder, name) for name in (*folders, *links)))
-        folders[:] = [name for name in folders if not name.startswith(".")]
     return sorted(found)
 
 

@@ -83,8 +83,7 @@ def _sample(project: Project, pictures: Sequence[ScanFile]) -> dict[str, int]:
     """
     names = {file.name for file in pictures}
     size = min(project.settings.data.sample, len(names))
-    earlier = project.sample.read_text(encoding="utf-8").splitlines() if project.sample.exists() else []
-    sample = [name for name in earlier if name in names]
+    sample = [name for name in project.sampled() if name in names]
     if not size / 2 < len(sample) <= size:
         sample = sorted(names, key=fingerprint)[:size]
     return {name: rank for rank, name in enumerate(sample)}
