@@ -1,13 +1,7 @@
 """Visual words: k-means over descriptors, and the search for each descriptor's nearest word."""
 
-import warnings
-
 import numpy as np
 from numba import njit
-from scipy.cluster.vq import kmeans2
-
-# A word that no descriptor is nearest to keeps its place, which is as it should be.
-warnings.filterwarnings("ignore", "One of the clusters is empty")
 
 _ROUNDS = 20
 _BLOCK = 512  # descriptors whose scores fit in the processor's cache
@@ -34,7 +28,11 @@ def learn_words(descriptors: np.ndarray, count: int, seed: int) -> np.ndarray:
     """`count` words by Lloyd's algorithm, started from distinct descriptors as far as there are any."""
     _, distinct = np.unique(descriptors.view(f"V{descriptors[0].nbytes}"), return_index=True)
     words = descriptors[np.resize(np.random.default_rng(seed).permutation(distinct), count)]
-    return kmeans2(descriptors, words, _ROUNDS, minit="matrix", check_finite=False)[0]
+    for _ in range(_ROUNDS):
+        nearest = nearest_words(descriptors, words)
+        sizes = np.bincount(nearest, minlength=count)[:, None]
+        np.divide(_sums_by_word(descriptors, nearest, count), sizes, out=words, where=sizes > 0)
+    return words
 
 
 @njit(nogil=True, cache=True)
@@ -47,3 +45,12 @@ def _best_rows(products: np.ndarray, half_norms: np.ndarray, nearest: np.ndarray
             score = row[i] - half_norm
             nearest[i] = word if score > best[i] else nearest[i]
             best[i] = max(score, best[i])
+
+
+@njit(nogil=True, cache=True)
+def _sums_by_word(descriptors: np.ndarray, nearest: np.ndarray, count: int) -> np.ndarray:
+    sums = np.zeros((count, descriptors.shape[1]))
+    for n in range(len(descriptors)):
+        for i in range(descriptors.shape[1]):
+            sums[nearest[n], i] += descriptors[n, i]
+    return sums
