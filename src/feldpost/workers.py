@@ -63,15 +63,17 @@ def map_cards(work: Callable[[Item], Result], items: Sequence[Item], description
 def _on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     workers = worker_count()
     cv2.setNumThreads(1)
-    running: deque[Future[Result]] = deque()
+    running: deque[Future[list[Result]]] = deque()
+    # Of very many items most may be cached, and then a task for each would cost more than its work.
+    size = min(1 + len(items) // 2000, 8)
     pool = ThreadPoolExecutor(workers, _THREAD_NAME)
     try:
         with threadpool_limits(1):
-            for item in items:
-                running.append(pool.submit(work, item))
+            for start in range(0, len(items), size):
+                running.append(pool.submit(lambda some: [*map(work, some)], items[start : start + size]))
                 if len(running) > 8 * workers:
-                    yield running.popleft().result()
+                    yield from running.popleft().result()
             while running:
-                yield running.popleft().result()
+                yield from running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -41,10 +41,10 @@ class Result(NamedTuple):
 
 
 def ingest(reader: Reader, is_remote: bool, job: Job) -> Result:
-    stamp, is_settled = stamp_of(job.file.path)  # First, so that a file that is being copied is read again.
-    stamp, digest = stamp * is_settled, ""
+    digest = ""
     try:
         scan = Scan(job.file.path, reader.cutting)
+        stamp = scan.stamp * scan.is_settled
         if (digest := scan.digest) == job.known_digest:
             return Result(Ingested(stamp, digest), [], [])
         cards = reader.read(job.file.name, scan, job.framings)
@@ -58,9 +58,13 @@ def ingest(reader: Reader, is_remote: bool, job: Job) -> Result:
         thumbnails = [thumbnail(upright) for _, upright in cards if is_drawn]
         return Result(Ingested(stamp, digest, tuple(card for card, _ in cards)), vectors, thumbnails)
     except BAD_SCAN as error:
-        status, message = failure(error)
+        (status, message), (stamp, is_settled) = failure(error), stamp_of(job.file.path)
         return Result(
-            Ingested(stamp if digest or status == "skipped" else "", digest, (), status, message), [], []
+            Ingested(
+                stamp * (is_settled and bool(digest or status == "skipped")), digest, (), status, message
+            ),
+            [],
+            [],
         )
 
 

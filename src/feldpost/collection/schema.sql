@@ -1,5 +1,6 @@
 -- What has been read of a collection. All of it can be made again from the scans.
 PRAGMA page_size = 16384;
+PRAGMA cache_size = -32000;
 PRAGMA foreign_keys = ON;
 
 -- One way to read scans: a cutting, an orienter and some features.

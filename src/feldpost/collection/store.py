@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,8 @@ _VERSION = 1
 """Of the schema. A file of another is started afresh."""
 _READERS_KEPT = 3
 _SECONDS_BETWEEN_COMMITS = 1
+_ROWS_AT_ONCE = 500
+_Kept = tuple[str, Ingested, Sequence[Mapping[str, np.ndarray]] | None]
 
 
 class Store:
@@ -30,7 +32,7 @@ class Store:
     def __init__(self, path: Path | None, reader: str) -> None:
         self.path, self._key = path, reader
         self._lock = threading.RLock()
-        self._waiting: list[tuple[str, Ingested, Sequence[Mapping[str, np.ndarray]] | None]] = []
+        self._waiting: list[_Kept] = []
         self._committed = time.monotonic()
         try:
             self._open()
@@ -45,7 +47,10 @@ class Store:
         """`vectors` is None if only the stamp is new. A file with no card is tried again at each start."""
         with self._lock:
             self._waiting.append((name, scan, vectors))
-            if len(self._waiting) > 1000 or time.monotonic() - self._committed > _SECONDS_BETWEEN_COMMITS:
+            if (
+                len(self._waiting) >= _ROWS_AT_ONCE
+                or time.monotonic() - self._committed > _SECONDS_BETWEEN_COMMITS
+            ):
                 self.commit()
 
     def commit(self) -> None:
@@ -53,8 +58,7 @@ class Store:
             waiting, self._waiting, self._committed = self._waiting, [], time.monotonic()
             if waiting:
                 with self._transaction() as reader:
-                    for entry in waiting:
-                        self._write(reader, *entry)
+                    self._write(reader, waiting)
 
     def digests(self) -> dict[str, str]:
         """By name, of the scans that any reader has met."""
@@ -130,37 +134,35 @@ class Store:
             for (name, stamp, digest), cards in groupby(rows, lambda row: row[:3])
         }
 
-    def _write(
-        self, reader: int, name: str, scan: Ingested, vectors: Sequence[Mapping[str, np.ndarray]] | None
-    ) -> None:
-        run = self._database.execute
-        if vectors is None:
-            run(
-                "UPDATE scans SET stamp = ? WHERE (reader, name, digest) = (?, ?, ?)",
-                [scan.stamp, reader, name, scan.digest],
-            )
-            return
-        run("DELETE FROM scans WHERE reader = ? AND name = ?", [reader, name])
-        if scan.cards:
-            run("INSERT INTO scans VALUES (?, ?, ?, ?)", [reader, name, scan.stamp, scan.digest])
-        for card, arrays in zip(scan.cards, vectors, strict=True):
-            picture = picture_key(card)
-            row = [
-                reader,
-                name,
-                card.number,
-                card.place.to_bytes(),
-                card.whole,
-                *card.seen,
-                *card.shown,
-                picture,
-            ]
-            run("INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-            for kind, array in arrays.items():
-                run(
-                    "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?, ?)",
-                    [reader, kind, picture, array.tobytes()],
-                )
+    def _write(self, reader: int, waiting: Sequence[_Kept]) -> None:
+        read = {name: (scan, vectors) for name, scan, vectors in waiting if vectors is not None}
+        scans: list[Sequence[object]] = []
+        cards: list[Sequence[object]] = []
+        arrays: list[Sequence[object]] = []
+        for name, (scan, vectors) in read.items():
+            scans += [(reader, name, scan.stamp, scan.digest)] * bool(scan.cards)
+            for card, named in zip(scan.cards, vectors, strict=True):
+                picture, place = picture_key(card), card.place.to_bytes()
+                cards.append((reader, name, card.number, place, card.whole, *card.seen, *card.shown, picture))
+                arrays += ((reader, kind, picture, array.tobytes()) for kind, array in named.items())
+        self._for_all(
+            "DELETE FROM scans WHERE (reader, name) IN (SELECT * FROM ({}))",
+            [(reader, name) for name in read],
+        )
+        self._for_all("INSERT INTO scans {}", scans)
+        self._for_all("INSERT INTO cards {}", cards)
+        self._for_all("INSERT OR IGNORE INTO vectors {}", arrays)
+        self._database.executemany(
+            "UPDATE scans SET stamp = ? WHERE (reader, name, digest) = (?, ?, ?)",
+            ((scan.stamp, reader, name, scan.digest) for name, scan, vectors in waiting if vectors is None),
+        )
+
+    def _for_all(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+        """Many rows in one statement, since each statement has to win the GIL back from the workers."""
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            self._database.execute(statement.format(f"VALUES {marks}"), [*chain.from_iterable(some)])
 
     @contextmanager
     def _transaction(self) -> Iterator[int]:

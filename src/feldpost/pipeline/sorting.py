@@ -29,7 +29,6 @@ from feldpost.storage.outputs import Outputs, keep_out_of, safe_name
 from feldpost.workers import map_in_order
 
 TABLE, PAGE, CARDS = "cards.csv", "index.html", "cards"
-_DRAWN_AT_ONCE = 16
 
 
 def sort_folders(
@@ -125,11 +124,9 @@ class Sorting:
             except BAD_SCAN as error:
                 return replace(record, status="failed", message=failure(error)[1]), None
 
-        parts = [records[at : at + _DRAWN_AT_ONCE] for at in range(0, len(records), _DRAWN_AT_ONCE)]
-        for some in map_in_order(lambda part: [*map(draw, part)], parts):
-            for record, picture in some:
-                drawn.append(record)
-                gallery.add(record, picture)
+        for record, picture in map_in_order(draw, records):
+            drawn.append(record)
+            gallery.add(record, picture)
         return drawn, gallery
 
     def _save_cards(self, records: Sequence[Record]) -> list[Record]:

@@ -65,7 +65,7 @@ class Scan:
         self.cutting = cutting or Cutting()
         self.cache = DiskCache() if isinstance(source, Path) else Cache()
         self._decoded: list[Cut] = []
-        self._stamp = ""
+        self.stamp, self.is_settled = "", False
         self.digest = self._digest()
 
     @cached_property
@@ -89,7 +89,7 @@ class Scan:
         if not self._decoded:
             cut = cut_pixels if isinstance(self.source, np.ndarray) else cut_scan
             cuts = cut(self.source, **vars(self.cutting))  # type: ignore[arg-type]
-            if isinstance(self.source, Path) and stamp_of(self.source)[0] != self._stamp:
+            if isinstance(self.source, Path) and stamp_of(self.source)[0] != self.stamp:
                 raise UnreadableScanError("the file changed while it was being read; run again")
             self._decoded = cuts
         return self._decoded
@@ -108,8 +108,8 @@ class Scan:
             raise UnreadableScanError(f"cannot be read: {error.strerror}") from error
 
     def _file_digest(self, path: Path) -> str:
-        self._stamp, settled = stamp_of(path)
-        key = f"file/{os.fspath(path.absolute())!a}/{self._stamp}"
+        self.stamp, self.is_settled = stamp_of(path)
+        key = f"file/{os.fspath(path.absolute())!a}/{self.stamp}"
         if (known := self.cache.get(key)) is not None:
             return known.tobytes().hex()
         status = path.stat()
@@ -118,7 +118,7 @@ class Scan:
             self._cuts()  # Lets the decoder refuse it before all of it is read.
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").digest()[:16]
-        if settled:
+        if self.is_settled:
             self.cache.put(key, np.frombuffer(digest, np.uint8))
         return digest.hex()
 

@@ -21,7 +21,7 @@ from feldpost.storage.database import connect, is_damage
 FILE = "cache.sqlite"
 _USUAL_GIGABYTES = "20"
 _SCHEMA = """
-PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA synchronous = OFF;
+PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000;
 CREATE TABLE IF NOT EXISTS arrays (key TEXT PRIMARY KEY, day INT, layout TEXT, checksum INT, data BLOB);
 CREATE INDEX IF NOT EXISTS least_recently_used ON arrays (day);
 """
@@ -87,24 +87,28 @@ class DiskCache(Cache):
 class _File:
     def __init__(self, path: Path, most_bytes: float) -> None:
         self.path, self.most_bytes = path, most_bytes
-        self._connection: sqlite3.Connection | None = None
-        self._lock = threading.Lock()
+        self._per_thread = threading.local()
+        self._writing = threading.Lock()
 
     def run(self, statement: str, *values: Any) -> list[Any]:
-        with self._lock:
-            for last_try in (False, True):
-                try:
-                    self._connection = self._connection or connect(self.path, _SCHEMA)
-                    return self._connection.execute(statement, values).fetchall()
-                except (sqlite3.DatabaseError, OSError) as error:
-                    if last_try:
-                        raise FeldpostError(
-                            f"The cache {self.path} cannot be used ({error}). Check that its disk has room "
-                            "and is not read-only. The file is safe to delete."
-                        ) from error
-                    self._connection = None  # It may have been deleted meanwhile.
-                    if is_damage(error):
-                        self.path.unlink(missing_ok=True)
+        """Threads read side by side. To write they take turns here, where waiting needs no polling."""
+        own = vars(self._per_thread)
+        for last_try in (False, True):
+            try:
+                if statement.startswith("SELECT") and "connection" in own:
+                    return own["connection"].execute(statement, values).fetchall()
+                with self._writing:
+                    own["connection"] = own.get("connection") or connect(self.path, _SCHEMA)
+                    return own["connection"].execute(statement, values).fetchall()
+            except (sqlite3.DatabaseError, OSError) as error:
+                if last_try:
+                    raise FeldpostError(
+                        f"The cache {self.path} cannot be used ({error}). Check that its disk has room "
+                        "and is not read-only. The file is safe to delete."
+                    ) from error
+                own.clear()  # It may have been deleted meanwhile.
+                if is_damage(error):
+                    self.path.unlink(missing_ok=True)
         raise AssertionError
 
     def shrink_to_limit(self) -> None:

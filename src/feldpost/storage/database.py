@@ -19,9 +19,7 @@ def connect(path: Path | None, schema: str, version: int = 0) -> sqlite3.Connect
             connection.close()
             path.unlink()
             return connect(path, schema, version)
-        connection.executescript(
-            f"{schema}; PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 1000000"
-        )
+        connection.executescript(f"{schema}; PRAGMA journal_mode = {'TRUNCATE' if path else 'OFF'}")
         if found != version:
             connection.execute(f"PRAGMA user_version = {version}")
     except sqlite3.Error:

@@ -95,7 +95,7 @@ class Outputs:
     def write_once(self, name: str, content: bytes) -> None:
         """For a file that is named by its content, so that its size tells whether it is there."""
         with suppress(OSError):
-            if (self.folder / name).stat().st_size == len(content):
+            if name in self._now or (self.folder / name).stat().st_size == len(content):
                 self._now.add(name)
                 return
         self.write(name, content, durable=False)
