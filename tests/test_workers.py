@@ -27,7 +27,7 @@ def test_work_stays_a_few_items_ahead_of_the_reader(monkeypatch):
     next(results)
     time.sleep(0.05)
     results.close()
-    assert len(begun) < 40
+    assert len(begun) < 120
 
 
 def test_an_error_reaches_the_reader():

@@ -71,7 +71,7 @@ def _on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
         with threadpool_limits(1):
             for start in range(0, len(items), size):
                 running.append(pool.submit(lambda some: [*map(work, some)], items[start : start + size]))
-                if len(running) > max(8 // size, 2) * workers:
+                if len(running) > 8 * workers:
                     yield from running.popleft().result()
             while running:
                 yield from running.popleft().result()

@@ -134,7 +134,9 @@ class Catalogue:
 
     @cached_property
     def disagreements(self) -> dict[Reading, str]:
-        cards = (self.holdings.copies[key][0] for key in self.ids)
+        entries = self.history.entries
+        keys = (key for key, ids in self.ids.items() if len(ids) > 1 or len(entries.get(min(ids), ())) > 1)
+        cards = (self.holdings.copies[key][0] for key in keys)
         return {card: words for card in cards if (words := self.disagreement(card))}
 
     @cached_property

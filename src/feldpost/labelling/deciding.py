@@ -25,11 +25,15 @@ def decide(
     """
     with collection.decisions.deciding():
         catalogue, taken = collection.catalogue(index.holdings), []
-        spellings = {theme_key(theme): theme for theme in catalogue.themes}
+
+        def spelling(theme: str) -> str:
+            name = catalogue.history.current_name(tidy(theme))
+            if name in catalogue.holdings.sources.themes and not catalogue.history.has_renames:
+                return name  # Spares going through every decision for its themes.
+            return next((each for each in catalogue.themes if theme_key(each) == theme_key(name)), name)
 
         def spelled(themes: Sequence[str] | None) -> tuple[str, ...] | None:
-            names = [catalogue.history.current_name(tidy(theme)) for theme in themes or ()]
-            return None if themes is None else tuple(spellings.get(theme_key(name), name) for name in names)
+            return None if themes is None else tuple(map(spelling, themes))
 
         for asked in annotations:
             if not (card := index.get(asked.card)):
