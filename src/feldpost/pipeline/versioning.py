@@ -36,7 +36,9 @@ class Checkout:
                 return False
         with suppress(OSError, ValueError, psutil.Error):  # Trying the lock itself could make DVC fail.
             lock = self._root / ".dvc/tmp/lock"
-            if any(Path(file.path) == lock for file in psutil.Process(int(lock.read_bytes())).open_files()):
+            user = psutil.Process(int(lock.read_bytes()))
+            # An experiment lets go of the lock while it stashes and checks out.
+            if "exp" in user.cmdline() or any(Path(file.path) == lock for file in user.open_files()):
                 return False
         return not self.journal or (self._own / "HEAD").read_bytes().startswith(b"ref:")
 
