@@ -77,7 +77,7 @@ def formats() -> None:
     if not program:
         print("Install ImageMagick to compare the decoder with it.")
         return
-    files = [file for file in find_files([DATA / "formats"]) if looks_like_picture(file.name)]
+    files = [file for file in find_files([DATA / "formats"]).files if looks_like_picture(file.name)]
     agreeing = 0
     for file in files:
         ours = [page.pixels for page in decode(file.path)]

@@ -48,7 +48,7 @@ def rescan(card: Pixels, random: np.random.Generator, most_crop: float = 0.05) -
 
 
 def cards_of(folder: str) -> Iterator[tuple[str, Pixels]]:
-    for file in find_files([DATA / folder]):
+    for file in find_files([DATA / folder]).files:
         if looks_like_picture(file.name):
             yield from ((f"{folder}/{file.name}", cut.pixels) for cut in cut_scan(file.path))
 

@@ -48,7 +48,7 @@ CHANGES = {
 
 
 def read(folder: Path, log: Path) -> Collection:
-    sources = Sources(find_files([folder]), LabelSheet(), {}, folder=folder, elsewhere=set())
+    sources = Sources(find_files([folder]).files, LabelSheet(), {}, folder=folder, elsewhere=set())
     collection = Collection(sources, Reader(Cutting(), Orienter()), Decisions(DecisionLog(log)))
     collection.ingest()
     return collection

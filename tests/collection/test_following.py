@@ -13,6 +13,7 @@ from feldpost.collection.catalogue import WAITS
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.reading import read_all
 from feldpost.pipeline.repro import change_settings
+from feldpost.pipeline.versioning import first_commit
 from feldpost.scans.find import find_files
 from feldpost.scans.scan import Scan
 from tests.commands import run
@@ -177,7 +178,7 @@ def test_sorting_a_part_of_the_collection_takes_no_look_alike_for_a_scan_that_is
     Image.open(root / "scans" / "a.jpg").save(root / "scans" / "new" / "print.png")
     project = Project(root)
     part = project.collection(
-        project.reader(embeddings=False), project.sources(find_files([root / "scans" / "new"]))
+        project.reader(embeddings=False), project.sources(find_files([root / "scans" / "new"]).files)
     )
     read_all(part)
     assert [(record.themes, record.status) for record in part.records()] == [((), "ok")]
@@ -209,21 +210,33 @@ def test_a_sheets_card_number_is_not_used_once_it_may_mean_another_picture(root)
     assert themes_of(root) == {("pages.tif", 2): ("last",)}
 
 
-@pytest.mark.parametrize(
-    ("crop", "settings_are_older", "expected"),
-    [(False, True, {("pages.tif", 2): ("old",)}), (False, False, {}), (True, False, {})],
-)
-def test_a_card_number_of_format_1_holds_only_if_the_cutting_does(root, crop, settings_are_older, expected):
-    (root / "dvc.lock").write_text("cards:\n  crop: false\n")
-    change = {
-        "identity": f"{Scan(root / 'scans' / 'pages.tif').digest}:2",
-        "file": "pages.tif",
-        "themes": ["old"],
-    }
-    line = {"format": 1, "id": "1", "date": "2020-01-02T03:04:05+00:00", "kind": "cards", "changes": [change]}
+def decide_in_format_1(root, *cards):
+    changes = [
+        {"identity": f"{Scan(root / 'scans' / file).digest}:{number}", "file": file, "themes": ["old"]}
+        for file, number in cards
+    ]
+    line = {"format": 1, "id": "1", "date": "2020-01-02T03:04:05+00:00", "kind": "cards", "changes": changes}
     (root / "decisions.jsonl").write_text(json.dumps(line))
+
+
+@pytest.mark.parametrize("crop", [False, True])
+@pytest.mark.parametrize("settings_are_older", [False, True])
+def test_a_card_number_of_format_1_holds_only_if_the_cutting_does(root, crop, settings_are_older):
+    decide_in_format_1(root, ("pages.tif", 2), ("a.jpg", 1))
     change_settings(root / "params.yaml", {"cards.crop": crop})
     if settings_are_older:
         os.utime(root / "params.yaml", (1e9, 1e9))
-    assert themes_of(root) == expected
-    assert len(opened(root).catalogue().waiting) == (not expected)
+    assert set(themes_of(root)) == {("a.jpg", 1), *[("pages.tif", 2)] * settings_are_older}
+    assert len(opened(root).catalogue().waiting) == (not settings_are_older)
+
+
+@pytest.mark.parametrize("off_in", ["", "dvc.lock", "a commit"])
+def test_a_copied_log_of_format_1_holds_where_it_shows_that_scans_were_always_cropped(root, off_in):
+    decide_in_format_1(root, ("pages.tif", 2), ("two.jpg", 2))
+    if off_in == "dvc.lock":
+        (root / "dvc.lock").write_text("cards:\n  crop: false\n")
+    if off_in == "a commit":
+        for crop in (False, True):
+            change_settings(root / "params.yaml", {"cards.crop": crop})
+            first_commit(root, ["params.yaml"])
+    assert set(themes_of(root)) == {("two.jpg", 2), *[("pages.tif", 2)] * (not off_in)}

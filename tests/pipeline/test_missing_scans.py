@@ -26,11 +26,14 @@ def unplug(root):
     (root / "scans" / "far" / ".DS_Store").touch()
 
 
-@pytest.mark.parametrize("labels", ["paths", "bare names", "decisions", "folders, trained", "folders, read"])
+@pytest.mark.parametrize(
+    "labels", ["paths", "bare names", "decisions", "folders", "folders, trained", "folders, read"]
+)
 def test_training_stops_and_names_the_empty_folder(tmp_path, labels):
     sheets = {"paths": sheet(), "bare names": sheet(lambda file: file.partition("/")[2])}
     root = small_project(tmp_path, SCANS, sheets.get(labels, ""))
-    (root / "scans" / "always empty").mkdir()
+    if "folders" not in labels:
+        (root / "scans" / "always empty").mkdir()
     if labels == "decisions":
         for file in SCANS:
             decide(root, file, themes=(file[:3],))

@@ -365,7 +365,7 @@ def test_odd_files_make_no_noise_and_a_jpeg_needs_no_tiff_library(tmp_path):
 
 
 def test_sample_files_of_one_picture_agree(shared_data):
-    files = [file for file in find_files([shared_data / "formats"]) if looks_like_picture(file.name)]
+    files = [file for file in find_files([shared_data / "formats"]).files if looks_like_picture(file.name)]
     pixels = {file.path.name: next(decode(file.path, 600)).pixels for file in files}
     for number in range(2, 9):
         assert apart(pixels[f"Landscape_{number}.jpg"], pixels["Landscape_1.jpg"]) < 3

@@ -18,13 +18,13 @@ def make(root, *names):
         (root / name).write_bytes(b"x")
 
 
-def names(*paths, **options):
-    return [file.name for file in find_files(paths, **options)]
+def names(*paths):
+    return [file.name for file in find_files(paths).files]
 
 
 def test_every_file_is_listed_in_a_stable_order(tmp_path):
     make(tmp_path, "z.jpg", "box 2/a.tif", "box/Köln.JPG", "box/.DS_Store", "Thumbs.db")
-    files = find_files([tmp_path])
+    files = find_files([tmp_path]).files
     assert names(tmp_path) == ["Thumbs.db", "box/.DS_Store", "box/Köln.JPG", "box 2/a.tif", "z.jpg"]
     assert all(file.path == tmp_path / file.name for file in files)
 
@@ -38,14 +38,14 @@ def test_names_from_several_paths_are_led_by_their_folders_only_if_they_clash(tm
 
 def test_overlapping_paths_list_a_file_once(tmp_path):
     make(tmp_path, "a/1.jpg", "2.jpg")
-    found = find_files([tmp_path / "a", tmp_path, tmp_path / "2.jpg", tmp_path / "a"])
+    found = find_files([tmp_path / "a", tmp_path, tmp_path / "2.jpg", tmp_path / "a"]).files
     assert [file.path for file in found] == [tmp_path / "a/1.jpg", tmp_path / "2.jpg"]
 
 
 def test_outputs_inside_the_scans_are_left_out(tmp_path, monkeypatch):
-    make(tmp_path, "1.jpg", "new/1.jpg", "old/cards/1.jpg", f"old/{OUTPUT_MARKER}")
+    make(tmp_path, "1.jpg", "old/cards/1.jpg", f"old/{OUTPUT_MARKER}")
     monkeypatch.chdir(tmp_path)
-    assert names(Path(), leave_out=[Path("new")]) == ["1.jpg"]
+    assert names(Path()) == ["1.jpg"]
     assert names(Path("old/cards")) == ["1.jpg"]
 
 
@@ -71,7 +71,7 @@ def test_broken_links_and_pipes_are_listed_and_do_not_hang_the_decoder(tmp_path)
     (tmp_path / "itself.jpg").symlink_to("itself.jpg")
     os.mkfifo(tmp_path / "pipe.jpg")
     errors = [UnreadableScanError, UnreadableScanError, NotAPictureError]
-    for file, error in zip(find_files([tmp_path]), errors, strict=True):
+    for file, error in zip(find_files([tmp_path]).files, errors, strict=True):
         with pytest.raises(error):
             list(decode(file.path))
 

@@ -1,6 +1,7 @@
 """The `feldpost` command: how it starts, and how it ends when something stops it."""
 
 import errno
+import gc
 import signal
 import sqlite3
 import sys
@@ -23,6 +24,7 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         # A stage ends at once and in silence: `train` says what happened, and all its writes are atomic.
         signal.signal(signal.SIGINT, signal.SIG_DFL if sys.argv[1:2] == ["stage"] else interrupt)
+    gc.set_threshold(50_000)  # A large collection is many small objects that stay.
     try:
         from feldpost.cli.commands import app
 

@@ -51,20 +51,33 @@ def candidates(card_id: str, history: History, holdings: Holdings) -> list[Readi
 
 def _unanchored(card_id: str, history: History, holdings: Holdings) -> dict[str, int]:
     """Format 1 knew a card as `<digest>:<number>`, which holds only while the scan is cut as it was."""
-    digest, _, number = card_id.partition(":")
     if card_id in holdings.copies:
         return {card_id: 0}
-    scan = holdings.by_digest.get(digest)
-    if not (scan and number.isdecimal() and 0 < int(number) <= len(scan.cards)):
+    if not (card := _numbered(card_id, holdings)):
         return {}
-    card, since = scan.cards[int(number) - 1], holdings.sources.cut_since
+    cropping = holdings.sources.cropping
     dates = [datetime.fromisoformat(entry.annotation.date) for entry in history.entries.get(card_id, ())]
-    is_unchanged = since and dates and since.replace(microsecond=0) <= dates[0]
-    is_cut_as_then = is_unchanged and holdings.cutting.crop == holdings.sources.crop
-    is_doubtful = (
-        holdings.numbers_differ(card) if holdings.sources.was_uncropped else holdings.is_renumbered(card)
-    )
-    return {card.key: 0} if is_cut_as_then or not is_doubtful else {}
+    if not holdings.numbers_differ(card) or _needs_cropping(card, holdings):
+        is_certain = True
+    elif cropping.since and dates and cropping.since.replace(microsecond=0) <= dates[0]:
+        is_certain = holdings.cutting.crop == cropping.is_on
+    else:
+        # A setting can be changed and changed back with no trace, so the log itself must show cropping.
+        others = filter(None, (_numbered(other, holdings) for other in history.entries))
+        is_certain = cropping.is_on and any(_needs_cropping(other, holdings) for other in others)
+        is_certain = is_certain and not cropping.was_off()
+    return {card.key: 0} if is_certain else {}
+
+
+def _numbered(card_id: str, holdings: Holdings) -> Reading | None:
+    digest, _, number = card_id.partition(":")
+    cards = scan.cards if (scan := holdings.by_digest.get(digest)) else ()
+    return cards[int(number) - 1] if number.isdecimal() and 0 < int(number) <= len(cards) else None
+
+
+def _needs_cropping(card: Reading, holdings: Holdings) -> bool:
+    """Whether its scan has too few pages to give that number otherwise."""
+    return card.number > holdings.scans[card.file].cards[-1].place.page
 
 
 def _anchored(anchors: Sequence[Anchor], history: History, holdings: Holdings) -> Following:

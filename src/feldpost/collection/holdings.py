@@ -1,7 +1,7 @@
 """The cards that have been read at one moment, laid out for look-up."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -27,6 +27,16 @@ class Following(NamedTuple):
     """Further cards that it may mean."""
 
 
+class Cropping(NamedTuple):
+    """The project's `cards.crop`, on which cards' numbers depend. An earlier model may not share it."""
+
+    is_on: bool = True
+    since: datetime | None = None
+    """When the settings were last touched."""
+    was_off: Callable[[], bool] = bool
+    """Whether a commit or the last training had it off."""
+
+
 @dataclass(frozen=True)
 class Sources:
     """What a collection is made from, beside the decisions."""
@@ -39,16 +49,14 @@ class Sources:
     """The project's scans folder, if `files` are all that it holds."""
     names: Mapping[str, str] | None = None
     """Otherwise, the project's name for each file that is one of its scans."""
-    crop: bool = True
-    """The project's setting, which a model that was trained earlier may not share."""
-    cut_since: datetime | None = None
-    """When that setting was last touched."""
-    was_uncropped: bool = False
-    """Whether it was off at the last training."""
+    cropping: Cropping = Cropping()  # noqa: RUF009  (it is immutable)
     elsewhere: Set[str] | None = None
     """The names of the project's scans that are not among `files`, if they have been listed."""
     sample: Sequence[str] = ()
     """Names that the collection held when it was last trained on."""
+    empty_folders: Sequence[Path] = ()
+    """Those among the project's scans that look like a drive that is not connected."""
+    folders_are_themes: bool = False
 
     @cached_property
     def paths(self) -> dict[str, Path]:
@@ -150,11 +158,13 @@ class Holdings:
 
     def is_renumbered(self, card: Reading) -> bool:
         """Whether cropping is off somewhere, and its number means another picture with it than without."""
-        return not (self.cutting.crop and self.sources.crop) and self.numbers_differ(card)
+        return not (self.cutting.crop and self.sources.cropping.is_on) and self.numbers_differ(card)
 
     def numbers_differ(self, card: Reading) -> bool:
+        places = [each.place for each in self.scans[card.file].cards]
         try:
-            places = Scan(self.sources.paths[card.file], replace(self.cutting, crop=True)).places
+            if not self.cutting.crop:
+                places = [*Scan(self.sources.paths[card.file], replace(self.cutting, crop=True)).places]
         except BAD_SCAN:
             return True
         return [place.page for place in places if place.page <= card.number] != [*range(1, card.number + 1)]

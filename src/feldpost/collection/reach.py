@@ -1,13 +1,11 @@
 """Whether part of the collection lies on a drive that is not connected."""
 
-import os
-from collections.abc import Iterable, Mapping
-from functools import cache, cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from feldpost.collection.catalogue import Catalogue
 from feldpost.errors import FeldpostError
-from feldpost.scans.find import folders_out_of_reach, is_out_of_reach
 
 _MANY_ROWS = 0.2
 
@@ -19,7 +17,7 @@ class Reach:
         """`gone` has the digests of the scans that were read before, by their names."""
         self._catalogue, self._gone = catalogue, gone
         self._root = catalogue.holdings.sources.folder
-        self._is_out_of_reach = cache(is_out_of_reach)
+        self.empty_folders = catalogue.holdings.sources.empty_folders
 
     @cached_property
     def missing_scans(self) -> set[str]:
@@ -28,10 +26,6 @@ class Reach:
         return {
             name for name, digest in self._gone.items() if digest not in present and self._folders([name])
         }
-
-    @cached_property
-    def empty_folders(self) -> list[Path]:
-        return folders_out_of_reach(self._root) if self._root else []
 
     @property
     def remark(self) -> str:
@@ -42,6 +36,8 @@ class Reach:
 
     @cached_property
     def problem(self) -> str:
+        if not self.empty_folders:
+            return ""
         sources = self._catalogue.holdings.sources
         decided = [name for each in self._catalogue.waiting if not each.candidates for name in each.files]
         sampled = [name for name in sources.sample if name not in sources.paths and name not in self._gone]
@@ -50,7 +46,7 @@ class Reach:
             sampled = [name for name in sampled if name.rpartition("/")[2] not in moved]
         folders = self._folders([*self.missing_scans, *decided, *sampled, *sources.sheet.unmatched])
         if not folders and len(sources.sheet.unmatched) > _MANY_ROWS * len(sources.sheet.labels):
-            folders = self.empty_folders  # A sheet of bare names does not tell the folder.
+            folders = [*self.empty_folders]  # A sheet of bare names does not tell the folder.
         if not folders:
             return ""
         return (
@@ -58,21 +54,26 @@ class Reach:
             "Connect its drive. If its scans are gone for good, remove the empty folder."
         )
 
-    def require_all(self) -> None:
+    def require_all(self, *, to_learn: bool = False) -> None:
+        """Where folders give the themes, a model would lack whatever an empty one ought to hold."""
         if self.problem:
             raise FeldpostError(self.problem)
+        if to_learn and self.empty_folders and self._catalogue.holdings.sources.folders_are_themes:
+            raise FeldpostError(
+                f"Folders give the themes, and {_named(self.empty_folders)} is empty or cannot be opened. "
+                "Connect its drive. If no scans belong in it, remove the empty folder."
+            )
 
     def _folders(self, names: Iterable[str]) -> list[Path]:
-        if not self._root:
+        if not (self._root and self.empty_folders):
             return []
-        parents = {parent for name in names for parent in PurePosixPath(name.replace("\\", "/")).parents[:-1]}
-        inside = (
-            self._root / parent
-            for parent in parents
-            if not parent.is_absolute() and os.pardir not in parent.parts
-        )
-        return sorted(filter(self._is_out_of_reach, inside))
+        parents = {parent for name in names for parent in PurePosixPath(name.replace("\\", "/")).parents}
+        return [
+            folder
+            for folder in self.empty_folders
+            if PurePosixPath(*folder.relative_to(self._root).parts) in parents
+        ]
 
 
-def _named(folders: list[Path]) -> str:
+def _named(folders: Sequence[Path]) -> str:
     return f"{folders[0]} (like {len(folders) - 1} more)" if folders[1:] else str(folders[0])

@@ -15,9 +15,9 @@ from feldpost.formats.matching import ScanNames
 from feldpost.formats.sheets import Row, read_sheet
 from feldpost.formats.themes import split_themes
 from feldpost.models.verdict import UNSURE_TURN
+from feldpost.scans.find import is_in_a_system_folder
 
 _ROWS_WITH_NEAR_MATCHES = 1000
-_SYSTEM_FOLDER = re.compile(r"(^|/)(\.[^/]*|@eaDir|__MACOSX)/")  # Where previews of the scans are kept.
 _THEMES_CHECKED_FOR_SLIPS = 300
 _SCANS_THAT_SHOW_NUMBERING = 10
 _CORNERS = re.compile(r"-?[0-9]{1,6}( -?[0-9]{1,6}){7}")
@@ -60,7 +60,7 @@ def read_labels(path: Path, files: Sequence[str], known_themes: Iterable[str] = 
 
 def labels_from_folders(files: Sequence[str], known_themes: Iterable[str] = ()) -> LabelSheet:
     """Take the name of the top folder that each scan lies in as its theme."""
-    files = [file for file in files if not _SYSTEM_FOLDER.search(file)]
+    files = [file for file in files if not is_in_a_system_folder(file)]
     labels = [Label(file, tuple(split_themes(file.partition("/")[0]))) for file in files if "/" in file]
     loose = [file for file in files if "/" not in file]
     problems = [f"{len(loose)} scans lie in no folder and stay unlabelled: {_some(loose)}."] if loose else []

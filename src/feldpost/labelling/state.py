@@ -129,7 +129,7 @@ class ReviewState:
                 if not first:
                     fresh = Project(self.project.root)
                     fresh.settings = self.project.settings
-                    collection.relist(replace(fresh.sources(), cut_since=collection.sources.cut_since))
+                    collection.relist(replace(fresh.sources(), cropping=collection.sources.cropping))
                 elif not len(collection):
                     self.project.encoder.prepare()
                 collection.ingest()

@@ -100,9 +100,10 @@ def _if_plain(looks: dict[int, Votes]) -> Orientation | None:
 
 
 def _leader(votes: dict[int, np.ndarray]) -> tuple[int, float]:
-    total = np.sum([np.roll(each, quarter) for quarter, each in votes.items()], axis=0)
-    second, best = np.argsort(total)[-2:]
-    return int(best), float(total[best] - total[second])
+    rows = [(quarter, each.tolist()) for quarter, each in votes.items()]
+    total = [sum(row[turn - quarter] for quarter, row in rows) for turn in range(4)]
+    second, best = sorted(range(4), key=total.__getitem__)[-2:]
+    return best, total[best] - total[second]
 
 
 def _back(looks: dict[int, Votes]) -> float:

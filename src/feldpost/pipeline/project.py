@@ -2,16 +2,18 @@
 
 import logging
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 from feldpost.collection.collection import Collection
 from feldpost.collection.decisions import Decisions
-from feldpost.collection.holdings import Sources
+from feldpost.collection.holdings import Cropping, Sources
 from feldpost.collection.labels import LabelSheet
 from feldpost.collection.log import DecisionLog
 from feldpost.errors import FeldpostError, UsageError
@@ -22,9 +24,9 @@ from feldpost.models.reader import Reader
 from feldpost.orientation.base import Orienter
 from feldpost.orientation.network import NetworkOrienter
 from feldpost.pipeline.settings import Settings, read_settings
-from feldpost.pipeline.versioning import Checkout
+from feldpost.pipeline.versioning import Checkout, committed_contents
 from feldpost.pretrained.encoder import Encoder, default_encoder
-from feldpost.scans.find import ScanFile, find_files, pictures_among
+from feldpost.scans.find import Listing, ScanFile, find_files, pictures_among
 from feldpost.scans.scan import Cutting
 from feldpost.tracking.references import locate_champion
 from feldpost.tracking.store import Store
@@ -86,8 +88,12 @@ class Project:
         return Cutting(**self.settings.cards.model_dump())
 
     @cached_property
+    def listing(self) -> Listing:
+        return list_collection(self.scans)
+
+    @property
     def files(self) -> list[ScanFile]:
-        return collection_files(self.scans)
+        return self.listing.files
 
     @cached_property
     def decisions(self) -> Decisions:
@@ -132,13 +138,11 @@ class Project:
     def sources(self, files: Sequence[ScanFile] | None = None) -> Sources:
         """For the whole collection, or for any files. Those from elsewhere have no row in its sheet."""
         data = self.settings.data
-        inside, listing = self._inside(files or ()), self.root / data.themes
+        inside, theme_list = self._inside(files or ()), self.root / data.themes
         # Other scans can be sorted where the project's own data is missing, as in a fresh clone.
-        themes = read_themes(listing) if inside or not files or listing.exists() else {}
-        cut_since = datetime.fromtimestamp(self.params.stat().st_mtime, UTC)
-        was_uncropped = b"crop: false" in _content(self.root / "dvc.lock")
+        themes = read_themes(theme_list) if inside or not files or theme_list.exists() else {}
         sources = Sources(files or (), LabelSheet(), themes, self.settings.pairs, names={})
-        sources = replace(sources, crop=self.cutting.crop, cut_since=cut_since, was_uncropped=was_uncropped)
+        sources = replace(sources, cropping=self._cropping)
         if files and not inside:
             return sources
         sheet = read_sheet_or_folders(self.root / data.labels, data.labels_from_folders, self.files, themes)
@@ -147,11 +151,23 @@ class Project:
         sources = replace(sources, elsewhere=set(own.values()) - set(names.values()) if files else set())
         if not files or (len(files) == len(own) and all(names.get(f.name) == f.name for f in files)):
             sources = replace(sources, sample=self.sampled(), folder=self.scans, names=None)
+            sources = replace(
+                sources, empty_folders=self.listing.empty_folders, folders_are_themes=data.labels_from_folders
+            )
             return replace(sources, files=files or self.files, sheet=sheet)
         return replace(sources, sheet=sheet.renamed(names), names=names)
 
     def sampled(self) -> list[str]:
         return _content(self.sample).decode().splitlines()
+
+    @cached_property
+    def _cropping(self) -> Cropping:
+        @cache
+        def was_off() -> bool:
+            earlier = chain([_content(self.root / "dvc.lock")], committed_contents(self.params))
+            return any(re.search(rb"crop: *(false|no|off)", each, re.IGNORECASE) for each in earlier)
+
+        return Cropping(self.cutting.crop, datetime.fromtimestamp(self.params.stat().st_mtime, UTC), was_off)
 
     def _inside(self, files: Sequence[ScanFile]) -> dict[str, str]:
         """By name: those that lie among the scans, by whichever path, each with its path there."""
@@ -169,13 +185,13 @@ def _content(path: Path) -> bytes:
     return path.read_bytes() if path.exists() else b""
 
 
-def collection_files(scans: Path) -> list[ScanFile]:
+def list_collection(scans: Path) -> Listing:
     if scans.is_file():
         raise UsageError(f"{scans} is a file. Name the folder that holds the scans.")
-    files = find_files([scans])
-    if not any(pictures_among([file]) for file in files):
+    listing = find_files([scans])
+    if not any(pictures_among([file]) for file in listing.files):
         raise FeldpostError(f"There are no pictures in {scans}. Name the folder that holds the scans.")
-    return files
+    return listing
 
 
 def read_sheet_or_folders(

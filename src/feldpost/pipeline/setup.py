@@ -14,7 +14,7 @@ from feldpost.formats.report import PROBLEMS_SHOWN, label_report
 from feldpost.formats.themes import read_themes
 from feldpost.pipeline import stamps
 from feldpost.pipeline.inventory import INVENTORY, watch_scans
-from feldpost.pipeline.project import UNFINISHED, Project, collection_files, read_sheet_or_folders
+from feldpost.pipeline.project import UNFINISHED, Project, list_collection, read_sheet_or_folders
 from feldpost.pipeline.repro import change_settings
 from feldpost.pipeline.settings import packaged
 from feldpost.pipeline.versioning import UNION_MERGE, first_commit, start_repository
@@ -71,7 +71,7 @@ def create_project(
     if features is not None and not [feature_class(name) for name in features]:
         raise UsageError("--features names no feature. Give some, such as `--features sift,gist`.")
     listed = read_themes(themes) if themes else {}
-    files = collection_files(scans)
+    files = list_collection(scans).files
     sheet = read_sheet_or_folders(labels, labels_from_folders, files, listed)
 
     changes: dict[str, Any] = {"data.scans": _as_setting(scans, root), "code": stamps.FOLDER}

@@ -22,7 +22,7 @@ from feldpost.pipeline.project import Project
 from feldpost.pipeline.reading import read_all, report, warn
 from feldpost.scans.card import turn_pixels
 from feldpost.scans.cut import cut_full_size
-from feldpost.scans.find import OUTPUT_MARKER, find_files, folders_out_of_reach
+from feldpost.scans.find import OUTPUT_MARKER, find_files
 from feldpost.scans.formats import looks_like_picture
 from feldpost.scans.thumbnails import jpeg, thumbnail
 from feldpost.storage.outputs import Outputs, keep_out_of, safe_name
@@ -51,7 +51,8 @@ class Sorting:
     ) -> None:
         self.out, self.project, self.save_cards = Path(out), project, save_cards
         self.given = [Path(path) for path in paths]
-        self.files, self.outputs = find_files(self.given), Outputs(self.out)
+        self.files, self._empty_folders = find_files(self.given)
+        self.outputs = Outputs(self.out)
         scan_folders = {file.path.parent for file in self.files if looks_like_picture(file.name)}
         is_foreign = self.out.is_dir() and not (self.out / OUTPUT_MARKER).exists()
         holds_pictures = is_foreign and any(looks_like_picture(path.name) for path in self.out.iterdir())
@@ -147,7 +148,7 @@ class Sorting:
     def _remove_stale_cards(self, records: Sequence[Record]) -> None:
         """A scan that is out of reach today keeps its earlier card."""
         is_whole = not any(record.status == "failed" for record in records)
-        is_whole = is_whole and not any(map(folders_out_of_reach, self.given))
+        is_whole = is_whole and not self._empty_folders
         present = {name.rpartition("/")[2] for name in _card_names(records)}
         self.outputs.remove_stale(CARDS, lambda name: not is_whole and name.rpartition("/")[2] not in present)
 

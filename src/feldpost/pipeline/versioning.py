@@ -2,12 +2,13 @@
 
 import getpass
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from dulwich.errors import NotGitRepository
+from dulwich.object_store import tree_lookup_path
 from dulwich.repo import Repo
 
 from feldpost.storage.journal import append_lines
@@ -76,6 +77,16 @@ def first_commit(root: Path, files: Sequence[str]) -> None:
 
     porcelain.add(root, [root / name for name in files])
     porcelain.commit(root, "Start a feldpost project", sign=False, no_verify=True)
+
+
+def committed_contents(file: Path) -> Iterator[bytes]:
+    """Each version of the file in the checked-out history."""
+    with suppress(NotGitRepository, KeyError), Repo.discover(file.parent) as repository:
+        name = file.relative_to(Path(repository.path).resolve()).as_posix().encode()
+        for entry in repository.get_walker(paths=[name]):
+            with suppress(KeyError):
+                _, blob = tree_lookup_path(repository.__getitem__, entry.commit.tree, name)
+                yield repository[blob].as_raw_string()
 
 
 def git_commit(root: Path) -> str:

@@ -1,7 +1,7 @@
 """One postcard, cut from its scan."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -41,7 +41,7 @@ class Card:
         return turn_pixels(self.load(), self.turn)
 
     def turned(self, degrees: int) -> "Card":
-        return replace(self, turn=(self.turn + degrees) % 360)
+        return Card(self.key, self.load, self.cache, (self.turn + degrees) % 360) if degrees else self
 
     def remember(self, step: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
         """This card's result, in this turn, of the step whose settings and version `step` names."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from feldpost.errors import FeldpostError
 from feldpost.scans.formats import HEAD_BYTES, format_of, looks_like_picture
@@ -16,7 +17,7 @@ OUTPUT_MARKER = ".feldpost-output"
 """A folder that holds this file was written by feldpost, and is not read back as scans."""
 
 _LEFT_BY_THE_SYSTEM = re.compile(
-    r"\.(?!feldpost).*|Thumbs\.db|desktop\.ini|lost\+found|@eaDir", re.IGNORECASE
+    r"\.(?!feldpost).*|Thumbs\.db|desktop\.ini|lost\+found|@eaDir|__MACOSX", re.IGNORECASE
 )
 
 
@@ -28,24 +29,31 @@ class ScanFile:
     name: str
 
 
-def find_files(paths: Sequence[Path], *, leave_out: Sequence[Path] = ()) -> list[ScanFile]:
+class Listing(NamedTuple):
+    files: list[ScanFile]
+    empty_folders: list[Path]
+    """Each looks like a drive that is not connected: empty, closed to us, or a link to nowhere."""
+
+
+def find_files(paths: Sequence[Path]) -> Listing:
     """Every file under `paths`, in their order and then by name; nothing is opened.
 
     A broken link or a folder that cannot be listed counts as a file, so that decoding reports it.
     A folder that links reach more than once is listed once, under its real name if it has one.
     """
-    seen_folders = {os.path.realpath(folder) for folder in leave_out}
+    seen_folders: set[str] = set()
     found: dict[Path, list[ScanFile]] = {}
     seen_files: set[str] = set()
+    empty: list[Path] = []
     for given in paths:
         path = Path(os.path.abspath(given))  # noqa: PTH100  (resolve() would rename a link)
-        files = _files_in(path, given, seen_folders)
+        files = _files_in(path, given, seen_folders, empty)
         found.setdefault(path, []).extend(file for file in files if str(file.path) not in seen_files)
         seen_files.update(str(file.path) for file in files)
     if not seen_files:
         places = ", ".join(map(str, paths)) or "the paths given"
         raise FeldpostError(f"There are no files in {places}. Give the folder that holds the scans.")
-    return _named_apart(found)
+    return Listing(_named_apart(found), sorted(empty))
 
 
 def pictures_among(files: Sequence[ScanFile]) -> list[ScanFile]:
@@ -53,23 +61,9 @@ def pictures_among(files: Sequence[ScanFile]) -> list[ScanFile]:
     return [file for file in files if looks_like_picture(file.name) or _starts_like_a_picture(file.path)]
 
 
-def is_out_of_reach(folder: Path) -> bool:
-    """Whether it looks like a drive that is not connected: empty, closed to us, or a link to nowhere."""
-    try:
-        return all(_LEFT_BY_THE_SYSTEM.fullmatch(path.name) for path in folder.iterdir())
-    except NotADirectoryError:
-        return False
-    except OSError:
-        return os.path.lexists(folder)
-
-
-def folders_out_of_reach(root: Path) -> list[Path]:
-    found: list[Path] = []
-    for folder, folders, files in os.walk(root):
-        folders[:] = [name for name in folders if not _LEFT_BY_THE_SYSTEM.fullmatch(name)]
-        links = (name for name in files if "." not in name)
-        found += filter(is_out_of_reach, (Path(folder, name) for name in (*folders, *links)))
-    return sorted(found)
+def is_in_a_system_folder(name: str) -> bool:
+    """Such as those in which a NAS keeps previews of the scans."""
+    return "/" in name and any(map(_LEFT_BY_THE_SYSTEM.fullmatch, name.split("/")[:-1]))
 
 
 def _starts_like_a_picture(path: Path) -> bool:
@@ -80,18 +74,18 @@ def _starts_like_a_picture(path: Path) -> bool:
     return False
 
 
-def _files_in(path: Path, given: Path, seen_folders: set[str]) -> list[ScanFile]:
+def _files_in(path: Path, given: Path, seen_folders: set[str], empty: list[Path]) -> list[ScanFile]:
     if not os.path.lexists(path):
         raise FeldpostError(f"{given} does not exist. Check the spelling, and that its drive is connected.")
     if not os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises without permission)
         return [ScanFile(path, _as_text(path.name))]
-    files = sorted(_walk(path, seen_folders), key=lambda file: file[1].split("/"))
+    files = sorted(_walk(path, seen_folders, empty), key=lambda file: file[1].split("/"))
     if files and not files[0][1]:
         raise FeldpostError(f"The folder {given} cannot be listed. Ask for permission to read it.")
     return [ScanFile(Path(place), _as_text(name)) for place, name in files]
 
 
-def _walk(root: Path, seen_folders: set[str]) -> Iterator[tuple[str, str]]:
+def _walk(root: Path, seen_folders: set[str], empty: list[Path]) -> Iterator[tuple[str, str]]:
     """Yield (path, name). The folder that the user names is read even if it is an earlier output."""
     waiting = deque([(str(root), "")])
     while waiting:
@@ -105,8 +99,11 @@ def _walk(root: Path, seen_folders: set[str]) -> Iterator[tuple[str, str]]:
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError:
+            entries = []
             yield folder, name
-            continue
+        is_empty = all(_LEFT_BY_THE_SYSTEM.fullmatch(entry.name) for entry in entries)
+        if name and is_empty and not is_in_a_system_folder(f"{name}/"):
+            empty.append(Path(folder))
         if name and any(entry.name == OUTPUT_MARKER for entry in entries):
             continue
         for entry in entries:
@@ -114,6 +111,8 @@ def _walk(root: Path, seen_folders: set[str]) -> Iterator[tuple[str, str]]:
                 continue
             child = (entry.path, f"{name}/{entry.name}" if name else entry.name)
             if not _is_folder(entry):
+                if entry.is_symlink() and "." not in entry.name and not os.path.exists(entry):  # noqa: PTH110
+                    empty.append(Path(entry))
                 yield child
             elif entry.is_symlink():
                 waiting.append(child)

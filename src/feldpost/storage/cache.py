@@ -1,5 +1,6 @@
 """Arrays kept by key, so that each card is paid for once. Deleting the cache changes only the run time."""
 
+import atexit
 import json
 import os
 import re
@@ -8,7 +9,8 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ from feldpost.storage.database import connect, is_damage
 
 FILE = "cache.sqlite"
 _USUAL_GIGABYTES = "20"
+_DATED_AT_ONCE = 2000
 _SCHEMA = """
 PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000;
 CREATE TABLE IF NOT EXISTS arrays (key TEXT PRIMARY KEY, day INT, layout TEXT, checksum INT, data BLOB);
@@ -63,23 +66,27 @@ class DiskCache(Cache):
         self.folder = folder
 
     def get(self, key: str) -> np.ndarray | None:
-        file = self._file()
+        file = self._file
         for day, layout, checksum, data in file.run(
             "SELECT day, layout, checksum, data FROM arrays WHERE key = ?", key
         ):
             if isinstance(data, bytes) and checksum == _checksum(key, layout, data):
                 if day != _today():
-                    file.run("UPDATE arrays SET day = ? WHERE key = ?", _today(), key)
-                dtype, shape = json.loads(layout)
+                    file.note_use(key)
+                dtype, shape = _parsed(layout)
                 return np.frombuffer(data, dtype).reshape(shape)
         return None
 
     def put(self, key: str, array: np.ndarray) -> None:
-        file, layout, data = self._file(), json.dumps([array.dtype.str, array.shape]), array.tobytes()
+        file, layout, data = self._file, json.dumps([array.dtype.str, array.shape]), array.tobytes()
         row = key, _today(), layout, _checksum(key, layout, data), data
         file.run("INSERT OR REPLACE INTO arrays VALUES (?, ?, ?, ?, ?)", *row)
         file.shrink_to_limit()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DiskCache, (self.folder,)
+
+    @cached_property
     def _file(self) -> "_File":
         return _open(self.folder, os.environ.get("FELDPOST_CACHE"), os.environ.get("FELDPOST_CACHE_GB"))
 
@@ -89,6 +96,8 @@ class _File:
         self.path, self.most_bytes = path, most_bytes
         self._per_thread = threading.local()
         self._writing = threading.Lock()
+        self._used: list[str] = []
+        atexit.register(self._date_used)
 
     def run(self, statement: str, *values: Any) -> list[Any]:
         """Threads read side by side. To write they take turns here, where waiting needs no polling."""
@@ -111,9 +120,23 @@ class _File:
                     self.path.unlink(missing_ok=True)
         raise AssertionError
 
+    def note_use(self, key: str) -> None:
+        """A write for each read would make reading five times as slow."""
+        self._used.append(key)
+        if len(self._used) >= _DATED_AT_ONCE:
+            self._date_used()
+
+    def _date_used(self) -> None:
+        used, self._used = self._used, []
+        if used and self.path.exists():
+            with suppress(FeldpostError):  # A cache that cannot be written can still be read.
+                keys = "SELECT value FROM json_each(?)"
+                self.run(f"UPDATE arrays SET day = ? WHERE key IN ({keys})", _today(), json.dumps(used))
+
     def shrink_to_limit(self) -> None:
         """Drop the arrays that have gone unused the longest."""
         while self.run("PRAGMA page_count")[0][0] * 16384 > self.most_bytes:
+            self._date_used()
             oldest = "SELECT rowid FROM arrays ORDER BY day, rowid LIMIT 4"
             if not self.run(f"DELETE FROM arrays WHERE rowid IN ({oldest}) RETURNING 1"):
                 return
@@ -125,6 +148,12 @@ def _open(folder: Path | None, _moved_to: str | None, gigabytes: str | None) -> 
     if not re.fullmatch(r"\d*\.?\d+", gigabytes):
         raise UsageError(f"FELDPOST_CACHE_GB is {gigabytes!r}; give a number of gigabytes, such as 5 or 0.5.")
     return _File((folder or cache_folder()) / FILE, float(gigabytes) * 1e9)
+
+
+@lru_cache(1000)
+def _parsed(layout: str) -> tuple[np.dtype, list[int]]:
+    dtype, shape = json.loads(layout)
+    return np.dtype(dtype), shape
 
 
 def _checksum(key: str, layout: str, data: bytes) -> int:

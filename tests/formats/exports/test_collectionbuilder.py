@@ -38,7 +38,7 @@ def test_pictures_are_cut_upright_and_not_read_back_as_scans(card, scans):
             assert picture.size == size
             assert min(picture.getpixel((size[0] - 5, 5))) > 240
             assert picture.getpixel((5, 5))[0] < 20
-    assert [file.name for file in find_files([scans])] == ["Köln 1.jpg", "open.jpg"]
+    assert [file.name for file in find_files([scans]).files] == ["Köln 1.jpg", "open.jpg"]
 
 
 def test_copies_carry_the_keywords(card, tmp_path, exiftool):

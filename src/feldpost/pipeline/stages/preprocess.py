@@ -71,7 +71,7 @@ def cut_for_training(project: Project, decisions: Decisions) -> tuple[Collection
     )
     if collection.catalogue().has_lost_cards or collection.reach().problem:
         collection.ingest(description="Looking for missing cards")
-        collection.reach().require_all()
+    collection.reach().require_all(to_learn=True)
     return collection, sample, wanted
 
 
