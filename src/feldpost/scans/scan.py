@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from stat import S_ISREG
 
@@ -65,17 +65,21 @@ class Scan:
         self.cutting = cutting or Cutting()
         self.cache = DiskCache() if isinstance(source, Path) else Cache()
         self._decoded: list[Cut] = []
+        self._places: tuple[Place, ...] = ()
         self.stamp, self.is_settled = "", False
         self.digest = self._digest()
 
-    @cached_property
+    @property
     def places(self) -> tuple[Place, ...]:
         """Where each card lies, in reading order."""
-        key = f"{self.digest}/{self.cutting.key}/places"
-        rows = self.cache.remember(
-            key, lambda: np.stack([np.frombuffer(cut.place.to_bytes(), np.uint8) for cut in self._cuts()])
-        )
-        return tuple(Place.from_bytes(row.tobytes()) for row in rows)
+        # Python 3.11's cached_property has one lock for all scans, which would decode them one by one.
+        if not self._places:
+            rows = self.cache.remember(
+                f"{self.digest}/{self.cutting.key}/places",
+                lambda: np.stack([np.frombuffer(cut.place.to_bytes(), np.uint8) for cut in self._cuts()]),
+            )
+            self._places = tuple(Place.from_bytes(row.tobytes()) for row in rows)
+        return self._places
 
     def card(self, number: int) -> Card:
         """The card of that number, counted from 1, as it was scanned."""

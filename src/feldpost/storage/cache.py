@@ -121,15 +121,15 @@ class _File:
         raise AssertionError
 
     def note_use(self, key: str) -> None:
-        """A write for each read would make reading five times as slow."""
+        """Dates are written in batches, and only once the cache is half full: they slow reading."""
         self._used.append(key)
         if len(self._used) >= _DATED_AT_ONCE:
             self._date_used()
 
     def _date_used(self) -> None:
         used, self._used = self._used, []
-        if used and self.path.exists():
-            with suppress(FeldpostError):  # A cache that cannot be written can still be read.
+        with suppress(FeldpostError, OSError):  # A cache that cannot be written can still be read.
+            if used and self.path.stat().st_size > self.most_bytes / 2:
                 keys = "SELECT value FROM json_each(?)"
                 self.run(f"UPDATE arrays SET day = ? WHERE key IN ({keys})", _today(), json.dumps(used))
 
