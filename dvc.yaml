@@ -11,7 +11,7 @@ stages:
       - ${code}/collection
       - ${code}/formats
       - ${code}/pipeline
-    params: [data, cards]
+    params: [data, cards, themes_per_card]
     outs:
       - work/cards.json
       - sample.txt: {cache: false, persist: true}
@@ -75,7 +75,7 @@ stages:
       - ${code}/models
       - ${code}/experiments
       - ${code}/pipeline
-    params: [features, cards, forest, linear, rbf, committee, ensemble, evaluation]
+    params: [features, cards, network, forest, linear, rbf, committee, ensemble, evaluation]
     outs:
       - work/model
       - work/results.json
@@ -105,4 +105,5 @@ plots:
       {template: scatter, x: recall, y: precision, title: Precision and recall by theme}
   - reports/search/trials.csv:
       {template: linear, x: trial, y: class_average, title: The search}
+  - reports/scores/themes.png
   - reports/scores/mistakes.png

@@ -11,12 +11,17 @@ cards:
   long_side: 800
   crop: true
 
+# one, or several: then each theme is a yes or no of its own. auto follows the labels.
+themes_per_card: auto
+
 # auto, network, svm or none. auto is the network if siglip is a feature, else the svm if labels give turns.
 orientation: auto
 
 network:
-  folder: null     # the SigLIP files, if they are not to be downloaded
+  model: null      # a SigLIP checkpoint on Hugging Face; null is the one in FELDPOST_WEIGHTS, or else SigLIP 2 base
+  folder: null     # or a folder with a checkpoint's files, which then decides
   precision: int8  # or float32
+  careful: false   # doubtful cards also go through the large network
 
 features: [sift, lbp, gist, color, faces, gabor, siglip]
 

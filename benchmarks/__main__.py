@@ -7,7 +7,7 @@ from benchmarks.measuring import DATA
 
 SPEED = ("features", "gabor", "decoding", "siglip", "duplicates", "collection", "review")
 WHOLE_COMMANDS = ("sorting", "training", "serving")
-ACCURACY = ("faces", "cropping", "orientation", "following", "accuracy")
+ACCURACY = ("faces", "cropping", "orientation", "following", "themes", "accuracy")
 
 if not DATA.is_dir():
     sys.exit(f"The benchmarks need real cards in {DATA}. FELDPOST_BENCHMARK_DATA names another place.")

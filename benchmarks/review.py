@@ -16,8 +16,8 @@ from feldpost.features.siglip import Siglip
 from feldpost.formats.themes import read_themes
 from feldpost.labelling.ordering import most_useful
 from feldpost.labelling.suggestions import learn
-from feldpost.models.ensemble import target_matrix
 from feldpost.models.reader import Reader
+from feldpost.models.targets import target_matrix
 from feldpost.orientation.base import Orienter
 from feldpost.scans.scan import Cutting, Scan
 
@@ -54,7 +54,7 @@ def replay(
     def answered(asked: list[int]) -> tuple[list[float], np.ndarray]:
         is_asked = np.isin(np.arange(len(vectors)), asked)
         given, judged = targets & is_asked[:, None], is_asked | np.isin(np.arange(len(vectors)), test)
-        _, scores, probabilities = learn(reader, themes, vectors, given[:, order], vectors[~judged])
+        _, scores, probabilities, _ = learn(reader, themes, vectors, given[:, order], vectors[~judged])
         scores, probabilities = scores[:, np.argsort(order)], probabilities[:, np.argsort(order)]
         tallies = [Tally.of(each[test].argmax(axis=1), targets[test]) for each in (probabilities, scores)]
         following = pool[most_useful(scores[pool], vectors[pool], given[pool], judged[pool])]

@@ -1,10 +1,12 @@
 """The pretrained member: parity and speed against transformers, and what int8 costs.
 
-FELDPOST_PEER_PYTHON names a Python that has torch, transformers and sentencepiece.
+FELDPOST_PEER_PYTHON names a Python that has torch, transformers and sentencepiece. Arguments name the
+checkpoints to compare, and leave the rest out.
 """
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -16,11 +18,11 @@ from feldpost.experiments.splits import paper_splits
 from feldpost.features.siglip import Siglip
 from feldpost.formats.sheets import read_sheet
 from feldpost.formats.themes import read_themes
-from feldpost.models.ensemble import target_matrix
 from feldpost.models.member import Member
 from feldpost.models.probe import WordProbe
+from feldpost.models.targets import target_matrix
 from feldpost.models.words import theme_vectors
-from feldpost.pretrained import weights
+from feldpost.pretrained.checkpoints import PINNED
 from feldpost.pretrained.network import Network
 from feldpost.scans.cut import cut_scan
 from feldpost.scans.scan import Scan
@@ -28,17 +30,17 @@ from feldpost.scans.scan import Scan
 TEXTS = ["A postcard of Valentine's Day", "Grüße aus Köln, 1915", "coffee & tea", "soldiers in a trench."]
 
 
-def against_the_peer(python: str) -> None:
+def against_the_peer(python: str, model: str) -> None:
     pictures = [cut_scan(path)[0].pixels for path in sorted(DATA.glob("nine-themes/scans/*/*"))[::25]]
     with tempfile.TemporaryDirectory() as scratch:
         given, results = Path(scratch, "given.npz"), Path(scratch, "results.npz")
         np.savez(given, *pictures, texts=TEXTS)
         script = Path(__file__).with_name("siglip_peer.py")
-        folder = os.environ.get("FELDPOST_WEIGHTS") or peer_weights()
+        folder = peer_weights(model)
         subprocess.run([python, "-P", script, folder, given, results], check=True, capture_output=True)
         peer = dict(np.load(results))
     for precision, least_cosine, least_gain in [("float32", 0.9999, None), ("int8", None, 2.3)]:
-        network = Network(precision=precision)
+        network = Network(precision=precision, model=model)
         ours = {
             "image": [network.embed_image(pixels).embedding for pixels in pictures],
             "text": [network.embed_text(text) for text in TEXTS],
@@ -56,12 +58,14 @@ def against_the_peer(python: str) -> None:
         )
 
 
-def peer_weights() -> str:
+def peer_weights(model: str) -> str:
     """The peer also needs the publisher's small settings files."""
     from huggingface_hub import snapshot_download
 
     wanted = ["*.json", "*.safetensors", "*.model"]
-    return snapshot_download(weights.REPOSITORY, revision=weights.REVISION, allow_patterns=wanted)
+    return snapshot_download(
+        model, revision=PINNED[model].revision if model in PINNED else None, allow_patterns=wanted
+    )
 
 
 def class_average(name: str, network: Network) -> float:
@@ -89,10 +93,13 @@ def accuracy() -> None:
 
 def main() -> None:
     if python := os.environ.get("FELDPOST_PEER_PYTHON"):
-        against_the_peer(python)
+        for model in sys.argv[1:] or PINNED:
+            print(model)
+            against_the_peer(python, model)
     else:
         print("Set FELDPOST_PEER_PYTHON to compare with transformers.")
-    accuracy()
+    if not sys.argv[1:]:
+        accuracy()
 
 
 if __name__ == "__main__":

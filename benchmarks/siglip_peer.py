@@ -19,7 +19,9 @@ def main(weights: str, given: str, results: str) -> None:
         return model.vision_model(**processor(images=some, return_tensors="pt")).pooler_output.numpy()
 
     with torch.inference_mode():
-        tokens = processor(text=texts, padding="max_length", return_tensors="pt").input_ids
+        tokens = processor(
+            text=[each.lower() for each in texts], padding="max_length", max_length=64, return_tensors="pt"
+        ).input_ids
         text = model.text_model(tokens).pooler_output.numpy()
         embed(pictures[:1])
         seconds = []

@@ -20,6 +20,7 @@ from benchmarks.processes import Timed, run_parts, timed
 from feldpost import Sorter
 from feldpost.formats.themes import read_themes
 from feldpost.pretrained import weights
+from feldpost.pretrained.checkpoints import DEFAULT
 from feldpost.scans.scan import Scan
 from feldpost.storage.cache import DiskCache
 from feldpost.workers import map_in_order
@@ -79,7 +80,7 @@ def masters(folder: Path) -> None:
     unprepared = timed(folder, *by_words, FELDPOST_CACHE=folder / "words").seconds
     if python := os.environ.get("FELDPOST_PEER_PYTHON"):
         script = Path(__file__).with_name("sorting_peer.py")
-        peer = min(timed(folder, python, script, weights.download(), scans).seconds for _ in range(2))
+        peer = min(timed(folder, python, script, weights.download(DEFAULT), scans).seconds for _ in range(2))
         report(
             "160 masters, times the script's speed", peer / ours, at_least=2, note=f"it takes {peer:.1f} s"
         )

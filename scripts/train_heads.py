@@ -1,6 +1,6 @@
 """Train the orientation and address-side heads that ship in the package.
 
-python -m scripts.train_heads FOLDER_OF_THE_COLLECTIONS
+python -m scripts.train_heads FOLDER_OF_THE_COLLECTIONS [CHECKPOINT]
 """
 
 import sys
@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from feldpost.pretrained.network import HEADS_FILE, Network
+from feldpost.pretrained.checkpoints import DEFAULT, PINNED
+from feldpost.pretrained.network import Network
 from feldpost.storage.atomic import replacing
 from scripts.head_examples import examples, looks
 
@@ -64,11 +65,12 @@ def _kind_head(
 
 
 def main(data: Path) -> None:
-    network, chosen = Network(), examples(data)
+    network, chosen = Network(model=sys.argv[2] if sys.argv[2:] else DEFAULT), examples(data)
     heads = train(network, looks(network, chosen), np.array([example.kind for example in chosen]))
-    with replacing(HEADS_FILE) as scratch, scratch.open("wb") as file:
-        np.save(file, heads)
-    print(f"Wrote {HEADS_FILE} from {len(chosen)} pictures in four turns.")
+    file = PINNED[network.name].heads_file
+    with replacing(file) as scratch, scratch.open("wb") as written:
+        np.save(written, heads)
+    print(f"Wrote {file} from {len(chosen)} pictures in four turns.")
 
 
 if __name__ == "__main__":

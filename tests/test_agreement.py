@@ -77,9 +77,7 @@ def test_sort_python_the_page_find_and_every_export_agree(project, monkeypatch):
     run(project, "feldpost", "sort", "scans", "--out", "sorted")
     rows = {(row["file"], int(row["card"])): row for row in read_csv(project / "sorted" / "cards.csv")}
     given = {
-        place: split(f"{row['theme']};{row['other_themes']}")
-        for place, row in rows.items()
-        if row["source"] in ("sheet", "review")
+        place: split(row["themes"]) for place, row in rows.items() if row["source"] in ("sheet", "review")
     }
     assert given == {
         ("1.jpg", 1): ("ships", "banners"),

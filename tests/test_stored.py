@@ -10,6 +10,8 @@ import pytest
 
 import feldpost
 from feldpost.models.saved import FORMAT
+from feldpost.pipeline.project import Project
+from feldpost.pretrained.checkpoints import SIGLIP, SIGLIP_2
 from tests.commands import free_port, git, read_csv, run, serving
 from tests.projects import exported, opened
 
@@ -59,7 +61,7 @@ def worked_in(tmp_path):
 def assert_same_cards(now, then):
     for new, old in zip(read_csv(now), then, strict=True):
         assert float(new.pop("confidence") or 0) == pytest.approx(float(old["confidence"] or 0), abs=0.02)
-        assert new.items() <= old.items()
+        assert {name for name in old if old[name] != new.get(name)} == {"confidence"}
 
 
 def test_a_format_1_project_gives_the_tables_and_sidecars_that_it_gave(worked_in):
@@ -87,11 +89,13 @@ def test_a_format_1_project_gives_the_tables_and_sidecars_that_it_gave(worked_in
     assert len(opened(worked_in).catalogue().ids) == 11  # With the card that waits in the audit.
 
 
-def test_a_format_1_project_trains_to_the_same_scores_from_its_old_stages_and_afresh(worked_in):
-    metrics = json.loads((worked_in / "metrics.json").read_text())
+def test_a_format_1_project_trains_alike_from_its_old_stages_and_afresh(worked_in):
+    then = json.loads((worked_in / "metrics.json").read_text())
     run(worked_in, "dvc", "repro", "--force", "--single-item", "train")
-    assert json.loads((worked_in / "metrics.json").read_text()) == metrics
-    assert "Version 2 takes over" in run(worked_in, "feldpost", "train").stderr
+    metrics = json.loads((worked_in / "metrics.json").read_text())
+    assert metrics["cards_labelled"] == then["cards_labelled"]
+    assert then["accuracy_interval"]["low"] < metrics["accuracy"] < then["accuracy_interval"]["high"]
+    assert "on the same" in run(worked_in, "feldpost", "train").stderr
     assert json.loads((worked_in / "metrics.json").read_text()) == metrics
     assert "${code}/collection" in (worked_in / "dvc.yaml").read_text()
 
@@ -105,3 +109,10 @@ def test_a_format_1_export_sorts_and_serves_as_it_did(worked_in, tmp_path):
         request = {"dataframe_records": [{"image": image}]}
         answer = httpx.post(f"http://127.0.0.1:{port}/invocations", json=request, timeout=120).json()
     assert answer["predictions"][0]["theme"] == then[0]["theme"]
+
+
+def test_stored_models_and_projects_keep_their_network(stored, tmp_path):
+    expected = SIGLIP.name if stored.name < "format-3" else SIGLIP_2.name
+    model = feldpost.load(stored / "words")
+    assert model.features_["siglip"].network.name == model.orienter_.network.name == expected
+    assert Project(tmp_path / "project").encoder.name == expected

@@ -20,7 +20,7 @@ from feldpost.scans.cut import Place
 from feldpost.scans.find import ScanFile
 from feldpost.scans.scan import Cutting
 
-GUESS = Prediction(("guess",), "", [0.6, 0.3], ["guess", "war"])
+GUESS = Prediction(("guess",), ("guess",), (), "", [0.6, 0.3], ["guess", "war"])
 
 
 def scan(file, *pages):
@@ -148,3 +148,58 @@ def test_a_back_finds_its_front_by_name(front, back, paired):
 )
 def test_within_a_file_a_back_belongs_to_the_page_beside_it(resolve, pages, others):
     assert [record.other_card for record in resolve([scan("all.tif", *pages.split())])] == others
+
+
+def catalogue_of(decisions, files, labels=(), duplicates=()):
+    read = {file: Ingested("", file, tuple(scan(file))) for file in files}
+    sources = Sources(
+        [ScanFile(Path(file), file) for file in files], LabelSheet(list(labels)), {"unused": ""}
+    )
+    groups = {read[file].cards[0].key: 1 for file in duplicates}
+    return Catalogue(Holdings(sources, Cutting(), read, groups, True), decisions.history)
+
+
+def test_a_list_of_themes_says_no_only_to_those_that_were_in_use_by_then(decisions):
+    labels = [row("a", "war", "love"), row("b", "ships"), row("f", "war", partial=True)]
+    for file, said in {
+        "c": Annotation(themes=()),
+        "d": Annotation(answers={"cats": True}),
+        "e": Annotation(themes=("war",)),
+        "b": Annotation(answers={"cats": False}),
+    }.items():
+        now = catalogue_of(decisions, "abcdefg", labels)
+        decisions.add("cards", **annotating.changes(now, [(now.holdings.scans[file].cards[0], said)]))
+    now, no = catalogue_of(decisions, "abcdefg", labels), dict.fromkeys(("love", "ships", "war"), False)
+    assert {card.file: now.answers(card) for card in now.holdings.cards} == {
+        "a": no | {"war": True, "love": True},
+        "b": no | {"ships": True, "cats": False},
+        "c": no,
+        "d": {"cats": True},
+        "e": no | {"war": True, "cats": False},
+        "f": {"war": True},
+        "g": {},
+    }
+
+
+def test_the_model_never_gives_a_theme_that_a_person_refused(resolve):
+    both = Prediction(("guess", "war"), ("guess", "war"), (), "", [0.9, 0.8], ["guess", "war"])
+    said = {
+        "a": Annotation(answers={"guess": False}),
+        "b": Annotation(answers={"guess": False, "war": False}),
+    }
+    one, none = resolve([scan("a"), scan("b")], said=said, prediction=both)
+    assert (one.theme, one.themes, one.status, none.themes, none.status) == (
+        "war",
+        ("war",),
+        "ok",
+        (),
+        "review",
+    )
+
+
+@pytest.mark.parametrize(("themes", "status"), [(("love", "guess"), "ok"), (("love",), "review")])
+def test_a_duplicate_of_a_labelled_card_is_offered_its_themes(decisions, themes, status):
+    catalogue = catalogue_of(decisions, "abc", [row("a", *themes)], duplicates="ab")
+    _, twin, other = (catalogue.record(card, GUESS) for card in catalogue.holdings.cards)
+    assert (twin.themes, twin.source, twin.status, other.themes) == (themes, "model", status, ("guess",))
+    assert not catalogue.record(catalogue.holdings.cards[1]).themes

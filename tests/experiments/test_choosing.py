@@ -21,7 +21,7 @@ from feldpost.models.member import Member
 from feldpost.models.parts import make_member
 from feldpost.models.probe import WordProbe
 from feldpost.models.rbf import RbfNetwork
-from feldpost.pretrained.network import Network
+from feldpost.pretrained.checkpoints import SIGLIP_2
 
 THEMES = np.arange(120) % 4
 
@@ -98,7 +98,7 @@ def test_a_blend_is_scored_from_its_parts_as_the_deployed_one_scores_itself():
 
 def test_while_a_theme_has_no_example_only_words_are_trusted():
     targets = np.eye(5, dtype=bool)[THEMES]
-    members = {"linear": LinearClassifier(), "words": WordProbe(np.eye(5, 6), dict(Network.probe_constants))}
+    members = {"linear": LinearClassifier(), "words": WordProbe(np.eye(5, 6), dict(SIGLIP_2.probe_constants))}
     bench = Workbench(
         targets, bench_of({"color": 9, "siglip": 0})._vectors_of, lambda r: Member(members[r.classifier])
     )
@@ -148,8 +148,8 @@ def test_with_shuffled_labels_the_search_flatters_itself_but_the_score_stays_at_
         evaluation.run_split(bench, search.best_recipes(), search.split, dict.fromkeys(features, 1), 0.95)
         for search in searches
     ]
-    figures = evaluation.metrics(outcomes, bench.targets)
-    assert np.mean([max(trial.class_average for trial in search.trials) for search in searches]) > 0.31
+    figures = evaluation.metrics(evaluation.Tested.of(outcomes, bench))
+    assert np.mean([max(trial.score for trial in search.trials) for search in searches]) > 0.31
     assert figures["class_average"] < 0.31
     assert figures["class_average_interval"]["low"] < 0.25 < figures["class_average_interval"]["high"]
     assert figures["ok_share"] < 0.05
@@ -164,7 +164,7 @@ def test_test_cards_labels_change_nothing_that_is_chosen():
         bench = bench_of({"sift": 1, "gist": 1}, themes)
         (search,) = run_searches(bench, space_of("sift", "gist"), [split], 12)
         outcome = evaluation.run_split(bench, search.best_recipes(), split, {"sift": 2, "gist": 1}, 0.9)
-        answers.append((search.trials, outcome.predicted.tolist(), outcome.ok.tolist()))
+        answers.append((search.trials, outcome.judged.given.tolist(), outcome.judged.doubts.tolist()))
     assert answers[0] == answers[1]
 
 

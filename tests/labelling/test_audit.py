@@ -8,12 +8,12 @@ from feldpost.labelling import audit
 
 
 def verdict(key, theme, source="model"):
-    return Record(key, "ok", 1, theme, source=source, key=key)
+    return Record(key, "ok", 1, theme, source=source, key=key, themes=tuple(theme.split()))
 
 
-def logged(labelled, sizes, samples):
+def logged(labelled, sizes, samples, given=()):
     head = {"format": 2, "id": "a", "date": "2020-01-02", "kind": "audit", "model": "3"}
-    return Audit(**head, labelled=labelled, sizes=sizes, samples=samples)
+    return Audit(**head, labelled=labelled, sizes=sizes, samples=samples, given=dict(given))
 
 
 def found(drawn, answers, gone=(), name=str):
@@ -72,3 +72,17 @@ def test_the_intervals_hold_the_truth_and_the_counts_are_unbiased():
             assert np.mean((low <= true) & (true <= high)) >= 0.92
             assert abs(value.mean() - true) < 3 * value.std() / np.sqrt(len(audits))
             assert np.mean(high - low) < 8 * value.std()
+
+
+def test_with_several_themes_a_card_is_counted_once_for_each():
+    generator, themes = np.random.default_rng(0), np.array(["common", "middle", "rare"])
+    truth = generator.random((2000, 3)) < [0.6, 0.4, 0.1]
+    guessed = truth ^ (generator.random(truth.shape) < 0.1)
+    verdicts = [verdict(str(at), " ".join(themes[row])) for at, row in enumerate(guessed)]
+    answers = {str(at): themes[row].tolist() for at, row in enumerate(truth)}
+    audits = [found(logged(**audit.draw(verdicts, generator)), answers) for _ in range(60)]
+    for at, theme in enumerate(themes):
+        for field, true in (("count", truth[:, at].sum()), ("precision", truth[guessed[:, at], at].mean())):
+            value, low, high = np.array([getattr(each[theme], field) for each in audits]).T
+            assert np.mean((low <= true) & (true <= high)) >= 0.9
+            assert abs(value.mean() - true) < 3 * value.std() / np.sqrt(len(audits))

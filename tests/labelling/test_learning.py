@@ -10,7 +10,8 @@ from feldpost.scans.scan import Cutting
 
 class TwoWords(Network):
     def embed_words(self, words):
-        return np.eye(2, 64, dtype=np.float32)["ab".index(words)]
+        themes = np.eye(2, 64, dtype=np.float32)
+        return themes["ab".index(words)] if words in "ab" else -themes.mean(axis=0)
 
 
 def collection():
@@ -31,7 +32,7 @@ def learned(vectors, given, unlabelled):
 
 def test_the_surest_guesses_mend_what_the_words_get_wrong():
     vectors, themes = collection()
-    _, scores, probabilities = learned(vectors, np.zeros((200, 2), bool), vectors)
+    _, scores, probabilities, _ = learned(vectors, np.zeros((200, 2), bool), vectors)
     assert np.mean(scores.argmax(axis=1) == themes) < 0.9
     assert np.mean(probabilities.argmax(axis=1) == themes) > 0.97
 

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feldpost.labelling.ordering import in_turns, most_useful
+from feldpost.labelling.ordering import most_useful
+from feldpost.models.targets import in_turns
 
 
 def order(chances, labels=(), vectors=None):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from feldpost.models.confidence import UNFAMILIAR, UNSURE, Confidence
+from feldpost.models.confidence import MAY_NOT_FIT, NO_FIT, UNFAMILIAR, UNSURE, Confidence
 
 
 def cards(count, seed, scale=1.0, spread=4.0):
@@ -13,9 +13,13 @@ def cards(count, seed, scale=1.0, spread=4.0):
     return scale * logits, np.eye(4, dtype=bool)[themes], random.normal(size=(count, 16))
 
 
+def doubts(confidence, scores, vectors):
+    return confidence.judge(scores, vectors).doubts.tolist()
+
+
 def accepted(confidence, scores, targets, vectors):
     """Whether each `ok` card is right."""
-    ok = np.array(confidence.doubts(scores, vectors)) == ""
+    ok = np.array(doubts(confidence, scores, vectors)) == ""
     return targets[ok, scores[ok].argmax(axis=1)]
 
 
@@ -48,9 +52,9 @@ def test_scores_that_mean_nothing_pass_no_card():
 def test_cards_of_another_archive_are_doubted_however_sure_the_scores():
     confidence = Confidence().fit(*cards(200, 0))
     vectors, sure = cards(3000, 1)[2], np.tile([20.0, 0, 0, 0], (3000, 1))
-    assert confidence.doubts(sure, vectors).count(UNFAMILIAR) < 150
-    assert set(confidence.doubts(sure, vectors + 3)) == {UNFAMILIAR}
-    assert confidence.doubts(np.zeros((1, 4)), np.zeros((1, 16))) == [UNSURE]
+    assert doubts(confidence, sure, vectors).count(UNFAMILIAR) < 150
+    assert set(doubts(confidence, sure, vectors + 3)) == {UNFAMILIAR}
+    assert doubts(confidence, np.zeros((1, 4)), np.zeros((1, 16))) == [UNSURE]
 
 
 def test_the_state_is_bounded_and_keeps_a_rare_theme():
@@ -59,11 +63,20 @@ def test_the_state_is_bounded_and_keeps_a_rare_theme():
     targets[-3:], vectors[-3:] = [False, True, False, False], 9
     confidence = Confidence().fit(scores, targets, vectors)
     assert len(confidence.examples_) <= 800
-    assert UNFAMILIAR not in confidence.doubts(scores[-3:], vectors[-3:])
+    assert UNFAMILIAR not in doubts(confidence, scores[-3:], vectors[-3:])
 
 
-def test_further_themes_are_the_likely_ones_beside_the_best():
-    further = (
-        Confidence().fit(*cards(0, 0)).further(np.log([[0.6, 0.35, 0.04, 0.01], [0.01, 0.97, 0.01, 0.01]]))
-    )
-    assert np.argwhere(further).tolist() == [[0, 1]]
+def test_likely_themes_are_named_beside_the_best_which_alone_is_given():
+    scores = np.log([[0.6, 0.35, 0.04, 0.01], [0.01, 0.97, 0.01, 0.01]])
+    judged = Confidence().fit(*cards(0, 0)).judge(scores, np.zeros((2, 16)))
+    assert np.argwhere(judged.given).tolist() == [[0, 0], [1, 1]]
+    assert np.argwhere(judged.likely).tolist() == [[0, 0], [0, 1], [1, 1]]
+    assert np.argwhere(judged.unsure).tolist() == [[0, 0], [0, 1]]
+
+
+def test_a_card_that_no_theme_fits_gets_none_and_is_never_ok():
+    sure, fits = np.tile([20.0, 0, 0, 0], (3, 1)), np.tile([[0.9], [0.3], [0.01]], 4)
+    judged = Confidence().fit(*cards(0, 0)).judge(sure, np.zeros((3, 16)), fits)
+    assert judged.doubts.tolist() == ["", MAY_NOT_FIT, NO_FIT]
+    assert judged.given.any(axis=1).tolist() == [True, True, False]
+    assert judged.probabilities[2, 0] < 0.05

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from feldpost.models.probe import WordProbe
-from feldpost.pretrained.network import Network
+from feldpost.pretrained.checkpoints import SIGLIP_2
 
-CONSTANTS = dict(Network.probe_constants)
+CONSTANTS = dict(SIGLIP_2.probe_constants)
 THEMES, WIDTH = 5, 64
 
 

@@ -118,7 +118,7 @@ def test_a_model_cannot_name_code_outside_feldpost(saved):
 
 
 def test_fitting_on_unlabelled_scans_is_what_sort_does_with_a_folder(drawn, tmp_path, monkeypatch):
-    monkeypatch.setattr("feldpost.models.probe._FEWEST_UNLABELLED", 10)
+    monkeypatch.setattr("feldpost.models.probe.FEWEST_UNLABELLED", 10)
     scans = sorted((drawn / "scans").iterdir())[:12]
     by_words, fitted = Sorter(themes=THEMES).fit(), Sorter(themes=THEMES).fit(scans)
     before = by_words.predict_proba(scans)

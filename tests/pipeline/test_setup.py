@@ -157,7 +157,7 @@ def test_decisions_are_labels_even_after_their_scans_were_renamed(by_folder):
 @pytest.mark.parametrize("target", ["nowhere.jpg", "../elsewhere"])
 def test_a_broken_link_or_a_linked_folder_neither_stops_dvc_nor_hides_a_change(by_folder, drawn, target):
     elsewhere = shutil.copytree(drawn / "unseen", by_folder.scans.parent / "elsewhere")
-    (by_folder.scans / "link").symlink_to(target)
+    (by_folder.scans / target.removeprefix("../")).symlink_to(f"{target}.gone" if "jpg" in target else target)
     assert reproduce(Project(by_folder.root), "preprocess")
     assert not reproduce(Project(by_folder.root), "preprocess")
     changed = min(elsewhere.iterdir()) if "elsewhere" in target else min(by_folder.scans.glob("*/*.jpg"))

@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
 from scipy.special import softmax
 
-from feldpost.pretrained import network, weights
+from feldpost.pretrained import checkpoints, network
+from feldpost.pretrained.checkpoints import DEFAULT, PINNED, SIGLIP
 
 WIDTH, DEPTH, PATCH, ACROSS, LENGTH = 128, 6, 4, 4, 8
 VOCABULARY = {"<unk>": 0, "</s>": 1, "a": 2, "cat": 3, "dog": 4, "old": 5, "of": 6}
@@ -73,10 +75,10 @@ def publisher(tmp_path, monkeypatch):
     """A folder of the miniature's files, pinned in place of the real ones, with empty caches and no hub."""
     folder = tmp_path / "publisher"
     folder.mkdir()
-    save_file(TENSORS, folder / weights.WEIGHTS)
-    (folder / weights.TOKENIZER).write_text(json.dumps(TOKENIZER))
+    save_file(TENSORS, folder / checkpoints.WEIGHTS)
+    (folder / checkpoints.TOKENIZER).write_text(json.dumps(TOKENIZER))
     checksums = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.iterdir()}
-    monkeypatch.setattr(weights, "CHECKSUMS", checksums)
+    monkeypatch.setitem(PINNED, DEFAULT, replace(SIGLIP, name=DEFAULT, checksums=checksums))
     monkeypatch.setattr(network, "_sessions", {})
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
@@ -100,34 +102,36 @@ def _perceptron(x, name):
     return _linear(x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))), f"{name}.mlp.fc2.")
 
 
-def _attend(*parts):
-    heads = zip(*(np.split(part, WIDTH // 64, axis=1) for part in parts), strict=True)
-    return np.hstack([softmax(query @ key.T / 8, axis=1) @ value for query, key, value in heads])
+def _attend(count, *parts):
+    heads = zip(*(np.split(part, count, axis=1) for part in parts), strict=True)
+    return np.hstack(
+        [softmax(query @ key.T / np.sqrt(WIDTH / count), axis=1) @ value for query, key, value in heads]
+    )
 
 
-def _encode(x, tower):
+def _encode(x, tower, heads):
     x = x + TENSORS[f"{tower}.embeddings.position_embedding.weight"]
     for layer in (f"{tower}.encoder.layers.{index}" for index in range(DEPTH)):
         normal = _norm(x, f"{layer}.layer_norm1")
-        mixed = _attend(*(_linear(normal, f"{layer}.self_attn.{part}_proj.") for part in "qkv"))
+        mixed = _attend(heads, *(_linear(normal, f"{layer}.self_attn.{part}_proj.") for part in "qkv"))
         x = x + _linear(mixed, f"{layer}.self_attn.out_proj.")
         x = x + _perceptron(_norm(x, f"{layer}.layer_norm2"), layer)
     return x
 
 
-def image_embedding(pixels):
+def image_embedding(pixels, heads=2):
     patches = (pixels / 127.5 - 1).reshape(ACROSS, PATCH, ACROSS, PATCH, 3)
     x = np.einsum("iyjxc,ocyx->ijo", patches, TENSORS["vision_model.embeddings.patch_embedding.weight"])
     x = x.reshape(-1, WIDTH) + TENSORS["vision_model.embeddings.patch_embedding.bias"]
-    x, head = _norm(_encode(x, "vision_model"), "vision_model.post_layernorm"), "vision_model.head"
+    x, head = _norm(_encode(x, "vision_model", heads), "vision_model.post_layernorm"), "vision_model.head"
     query = _linear(TENSORS[f"{head}.probe"][0], f"{head}.attention.in_proj_")[:, :WIDTH]
     _, key, value = np.split(_linear(x, f"{head}.attention.in_proj_"), 3, axis=1)
-    x = _linear(_attend(query, key, value), f"{head}.attention.out_proj.")[0]
+    x = _linear(_attend(heads, query, key, value), f"{head}.attention.out_proj.")[0]
     x = x + _perceptron(_norm(x, f"{head}.layernorm"), head)
     return x / np.linalg.norm(x)
 
 
-def text_embedding(tokens):
-    x = _encode(TENSORS["text_model.embeddings.token_embedding.weight"][tokens], "text_model")
+def text_embedding(tokens, heads=2):
+    x = _encode(TENSORS["text_model.embeddings.token_embedding.weight"][tokens], "text_model", heads)
     x = _linear(_norm(x[-1], "text_model.final_layer_norm"), "text_model.head.")
     return x / np.linalg.norm(x)

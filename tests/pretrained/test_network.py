@@ -5,12 +5,14 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from feldpost.errors import FeldpostError, UsageError
-from feldpost.pretrained import network, weights
+from feldpost.pretrained import network
+from feldpost.pretrained.checkpoints import DEFAULT, PINNED, SIGLIP, WEIGHTS
 from feldpost.pretrained.network import Network, graph_cache
 from feldpost.storage import cache
 from feldpost.storage.fingerprints import fingerprint
@@ -50,8 +52,12 @@ def test_an_export_finds_its_text_tower_through_the_environment(publisher, tmp_p
     assert np.linalg.norm(moved.embed_text("a cat")) == pytest.approx(1)
 
 
-def test_the_fingerprint_follows_the_precision_but_not_the_folder():
-    assert fingerprint(Network("here")) == fingerprint(Network()) != fingerprint(Network(precision="float32"))
+def test_the_fingerprint_follows_the_precision_but_not_the_folder(publisher):
+    assert (
+        fingerprint(Network(str(publisher)))
+        == fingerprint(Network())
+        != fingerprint(Network(precision="float32"))
+    )
 
 
 def test_a_new_graph_version_builds_anew(publisher, monkeypatch):
@@ -62,8 +68,8 @@ def test_a_new_graph_version_builds_anew(publisher, monkeypatch):
 
 
 def test_files_downloaded_earlier_need_no_connection(publisher, tmp_path, monkeypatch, caplog):
-    repository = tmp_path / "hub" / f"models--{weights.REPOSITORY.replace('/', '--')}"
-    shutil.copytree(publisher, repository / "snapshots" / weights.REVISION)
+    repository = tmp_path / "hub" / f"models--{DEFAULT.replace('/', '--')}"
+    shutil.copytree(publisher, repository / "snapshots" / PINNED[DEFAULT].revision)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     monkeypatch.setattr(socket, "socket", lambda *_, **__: pytest.fail("opened a socket"))
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("looked up a host"))
@@ -79,7 +85,26 @@ def test_with_no_connection_and_no_files_the_message_says_what_to_do(publisher, 
         pytest.raises(FeldpostError, match=r"FELDPOST_WEIGHTS.*network\.folder.*drop siglip"),
     ):
         Network().prepare()
-    assert f"Downloading the pretrained network {weights.REPOSITORY}" in caplog.text
+    assert f"Downloading the pretrained network {DEFAULT}" in caplog.text
+
+
+def test_a_folder_of_the_earlier_network_keeps_working_offline(publisher, tmp_path, monkeypatch):
+    monkeypatch.setitem(PINNED, SIGLIP.name, replace(SIGLIP, checksums=PINNED[DEFAULT].checksums))
+    monkeypatch.setitem(PINNED, DEFAULT, replace(PINNED[DEFAULT], checksums={WEIGHTS: "others"}))
+    assert Network().name == DEFAULT
+    assert Network(str(publisher), model=DEFAULT).name == SIGLIP.name
+    monkeypatch.setenv("FELDPOST_WEIGHTS", str(publisher))
+    assert Network().name == Network().for_turning().name == SIGLIP.name
+    assert embeddings(Network()).shape == (6, 128)
+    with pytest.raises(FeldpostError, match=r"siglip2-base.* could not be downloaded"):
+        Network(model=DEFAULT).prepare()
+
+
+def test_one_folder_holds_several_networks_by_their_names(publisher, tmp_path, monkeypatch):
+    (tmp_path / "networks").mkdir()
+    publisher.rename(tmp_path / "networks" / PINNED[DEFAULT].short_name)
+    monkeypatch.setenv("FELDPOST_WEIGHTS", str(tmp_path / "networks"))
+    assert embeddings(Network()).shape == (6, 128)
 
 
 def test_wrong_settings_are_named(publisher, tmp_path):
@@ -89,10 +114,10 @@ def test_wrong_settings_are_named(publisher, tmp_path):
         Network(str(publisher), "int4").prepare()
 
 
-def test_other_weights_are_refused_and_leave_no_graph(publisher):
-    with (publisher / weights.WEIGHTS).open("r+b") as file:
+def test_damaged_weights_are_refused_and_leave_no_graph(publisher):
+    with (publisher / WEIGHTS).open("r+b") as file:
         file.truncate(10_000)
-    with pytest.raises(UsageError, match="damaged or belongs to another model"):
+    with pytest.raises(UsageError, match="is damaged, or is one that also needs"):
         Network(str(publisher)).prepare()
     assert not list(graph_cache().glob("*.onnx"))
 
@@ -120,8 +145,8 @@ def test_a_damaged_network_cache_mends_itself_and_a_damaged_export_is_named(publ
 def test_two_processes_at_once_build_one_graph(publisher):
     program = (
         "import logging, os, sys; logging.basicConfig(level='INFO')\n"
-        "from feldpost.pretrained import network, weights\n"
-        f"weights.CHECKSUMS = {weights.CHECKSUMS}\n"
+        "from feldpost.pretrained import checkpoints, network\n"
+        f"checkpoints.SIGLIP.checksums.update({PINNED[DEFAULT].checksums})\n"
         "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules, flush=True); input()\n"
         "network.Network(sys.argv[1]).prepare()"
     )

@@ -41,10 +41,20 @@ def list_versions() -> None:
         say("This project has no model yet. Run `feldpost train` first.")
         return
     rows = (
-        [v.number, ", ".join(v.aliases), f"{v.created:%Y-%m-%d %H:%M}", v.features, v.cards, v.class_average]
+        [
+            v.number,
+            ", ".join(v.aliases),
+            f"{v.created:%Y-%m-%d %H:%M}",
+            v.features,
+            v.cards,
+            v.class_average,
+            v.micro_f1,
+        ]
         for v in versions
     )
-    show_table(["Version", "Alias", "Made", "Features", "Cards", "Class average"], rows, is_result=True)
+    show_table(
+        ["Version", "Alias", "Made", "Features", "Cards", "Class average", "Micro F1"], rows, is_result=True
+    )
 
 
 @app.command()

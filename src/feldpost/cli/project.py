@@ -86,7 +86,7 @@ def status() -> None:
     from feldpost.experiments.results import Results
     from feldpost.pipeline.project import Project
     from feldpost.pipeline.receipt import Receipt
-    from feldpost.tracking.model_card import score_rows, trust_line
+    from feldpost.tracking.model_card import score_table, trust_line
 
     project = Project.here()
     if not (project.receipt.exists() and (project.work / "results.json").exists()):
@@ -95,17 +95,17 @@ def status() -> None:
     cards = plural(results.metrics["cards_labelled"], "labelled card")
     among = f", the cheapest near the best of {len(results.combinations)}" if results.combinations[1:] else ""
     say(f"\nLearned from {cards} with {results.chosen['features']}{among}.\n")
-    if rows := score_rows(results.metrics):
-        show_table(["With 95% intervals", "Accuracy", "Class average"], rows)
+    if (table := score_table(results))[1]:
+        show_table(*table)
         say()
-    say(trust_line(results.metrics))
+    say(trust_line(results))
     say(Receipt.read(project.receipt).standing_in(project.store))
     say(
         "\nNext:\n"
         "  feldpost sort SCANS --out sorted   sort a folder with the champion\n"
         "  feldpost review                    check and label cards in a browser\n"
         "  feldpost ui                        compare the runs in MLflow\n"
-        "  reports/scores/                    the confusion matrix and the worst mistakes"
+        "  reports/scores/                    each theme's scores, and the worst mistakes"
     )
 
 

@@ -44,7 +44,7 @@ def review(
 
 
 def find(
-    text: Annotated[list[str] | None, typer.Argument(help="What the cards should show, in English.")] = None,
+    text: Annotated[list[str] | None, typer.Argument(help="What the cards should show.")] = None,
     like: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Find cards like this scan instead.")
     ] = None,

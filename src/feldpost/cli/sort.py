@@ -27,6 +27,12 @@ def sort(
     save_cards: Annotated[
         bool, typer.Option("--save-cards", help="Also write upright crops, in one folder per theme.")
     ] = False,
+    several: Annotated[
+        bool, typer.Option("--several", help="Give each card every theme that fits it, not only the best.")
+    ] = False,
+    careful: Annotated[
+        bool, typer.Option("--careful", help="Also show doubtful cards to a larger, slower network (3.6 GB).")
+    ] = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
@@ -47,11 +53,19 @@ def sort(
     sorting = Sorting(paths, out, project, save_cards=save_cards)
     if themes or not (model or project):
         say(f"Sorting by the words of {themes or 'the nine built-in themes; --themes gives your own'}.")
-        sorter = words_only(read_themes(themes) if themes else PAPER_THEMES, project)
+        sorter = words_only(
+            read_themes(themes) if themes else PAPER_THEMES, project, several=several, careful=careful
+        )
     else:
         located = find_model(model, project)
         say(f"Sorting with {located.name}.")
         sorter = located.load()
+        if several and not sorter.ensemble_.several:
+            raise UsageError(
+                f"{located.name} gives one theme a card. Set `themes_per_card: several` in params.yaml and "
+                "run `feldpost train`, or sort by words with --themes."
+            )
+        sorter = sorter.made_careful() if careful else sorter
     verdicts = sorting.run(sorter)
     _summarise(verdicts, out)
     raise typer.Exit(
@@ -64,8 +78,8 @@ def _summarise(verdicts: Sequence[Verdict], out: Path) -> None:
 
     cards = [verdict for verdict in verdicts if verdict.card]
     statuses = Counter(verdict.status for verdict in verdicts)
-    themes = Counter(card.heading for card in cards)
-    doubtful = Counter(card.heading for card in cards if card.status == "review")
+    themes = Counter(name for card in cards for name in card.headings)
+    doubtful = Counter(name for card in cards if card.status == "review" for name in card.headings)
     if cards:
         say()
         show_table(

@@ -88,6 +88,8 @@ class Audit(_Action):
     """How many of the other cards the model gave the theme."""
     samples: dict[str, list[str]]
     """The ids of some of those, in random order."""
+    given: dict[str, list[str]] = {}
+    """By id, all the themes that a drawn card was given, unless that was just the one of its sample."""
 
 
 class Undo(_Action):

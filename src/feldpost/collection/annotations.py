@@ -21,6 +21,8 @@ class Annotation:
     file: str = ""
     themes: tuple[Theme, ...] | None = None
     """All of the card's themes; empty for "none of them"."""
+    partial: bool = False
+    """It may have further themes, for which nobody was asked."""
     answers: Mapping[Theme, bool] = field(default_factory=dict)
     """Yes or no to single themes."""
     turn: Literal[0, 90, 180, 270] | None = None
@@ -106,6 +108,7 @@ def _with_themes(
     changes: dict[str, Any] = {
         "themes": themes if themes or kept is not None else None,
         "answers": {theme: False for theme, yes in (earlier | answers).items() if not yes},
+        "partial": (kept is None or said.get("partial", False)) if later.themes is None else later.partial,
         "confirmed": later.confirmed,
     }
     if later.suggested and theme_key(current_name(later.suggested)) in names.keys() - refused:

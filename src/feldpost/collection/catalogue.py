@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from feldpost.collection.annotations import NOTHING, Annotation, combined
@@ -12,11 +13,14 @@ from feldpost.collection.history import Entry, History
 from feldpost.collection.holdings import Holdings
 from feldpost.collection.records import Record
 from feldpost.collection.themes import theme_key
+from feldpost.models.confidence import NO_FIT
 from feldpost.models.reader import Reading
+from feldpost.models.targets import takes_several, themes_in
 from feldpost.models.verdict import Prediction, verdict_fields
 
 LOOKS_LIKE_A_BACK = "labelled in the sheet, but it looks like an address side"
 WAITS = "a decision that may mean this card waits in `feldpost review`, under Problems"
+NOT_ASKED = "it may have further themes, which nobody has checked"
 
 
 class Waiting(NamedTuple):
@@ -72,17 +76,19 @@ class Catalogue:
         holdings, said = self.holdings, self.annotation(card)
         shown, is_held = said.framing.over(card.seen), own_themes and self._is_held(card, said)
         doubts = [WAITS * self.may_be_meant(card), self.disagreement(card)]
-        prediction = self._renamed(prediction) if own_themes else prediction
-        themes: Sequence[str] = ()
+        prediction = self.suggestion(card, prediction) if prediction and own_themes else prediction
+        themes: Sequence[str] | None = ()
         origin: dict[str, Any] = {}
         if own_themes and said.themes is not None:
             themes, source = said.themes, "review" if said.source == "review" else "sheet"
             doubts.append(LOOKS_LIKE_A_BACK * shown.back)
             origin = {"source": source, "model": said.model, "model_confidence": said.confidence}
             origin["date"] = said.date[:10] or self._today
+            if said.partial and prediction and self.takes_several:
+                origin["unsure_themes"] = tuple(theme for theme in prediction.themes if theme not in themes)
+                doubts.append(NOT_ASKED * bool(origin["unsure_themes"]))
         elif prediction and not shown.back and not is_held:
-            themes, confidence = prediction.themes, prediction.confidence(prediction.themes[0])
-            doubts.append(prediction.doubt)
+            themes, confidence = None, prediction.confidence(prediction.best)
             origin = {"source": "model", "model": model, "model_confidence": confidence, "date": self._today}
         other = holdings.other_sides.get(card)
         return Record(
@@ -100,6 +106,52 @@ class Catalogue:
             stated_turn=said.turn,
             is_held=is_held,
             **verdict_fields(shown, themes, doubts, prediction) | origin,
+        )
+
+    def suggestion(self, card: Reading, prediction: Prediction) -> Prediction:
+        """A labelled duplicate's themes, or else the model's, and never one that a person has refused."""
+        prediction = self._renamed(prediction)
+        if twin := self.labelled_twin(card):
+            themes = self.annotation(twin).themes or ()
+            differing = tuple(sorted(set(themes) ^ set(prediction.themes)))
+            # An overprint can pass for its original, so the two have to agree for it to be ok.
+            agrees = prediction.best in themes
+            doubt = "" if agrees else f"these are the themes of its duplicate {twin.file}"
+            prediction = Prediction(themes, themes, differing * (not agrees), doubt, *prediction[4:])
+        if answers := self._said(card).answers:
+            prediction = prediction.without(answers)
+            prediction = prediction if prediction.themes else prediction._replace(doubt=NO_FIT)
+        return prediction
+
+    def labelled_twin(self, card: Reading) -> Reading | None:
+        """Another copy of the card, to which a person gave themes."""
+        group = self.holdings.duplicates.get(card.key)
+        twin = self._twins.get(group) if group else None
+        return twin if twin and self._said(card).themes is None else None
+
+    def answers(self, card: Reading) -> dict[str, bool]:
+        """Each theme's yes or no, as far as it was asked.
+
+        A card's full list of themes says no to the others, but only to those that some card had by then.
+        """
+        said = self.annotation(card)
+        if said is NOTHING or said.framing.over(card.seen).back or self._is_held(card, said):
+            return {}
+        answers = dict.fromkeys(map(theme_key, said.answers), False)
+        if said.themes is not None and not said.partial:
+            listed = (entry.position for entry in self.entries(card) if entry.annotation.themes is not None)
+            then = max(listed, default=-1)
+            answers |= {theme: False for theme, since in self._in_use_since.items() if since <= then}
+        answers |= dict.fromkeys(map(theme_key, said.themes or ()), True)
+        return {theme: answers[key] for key, theme in self._spellings.items() if key in answers}
+
+    @cached_property
+    def takes_several(self) -> bool:
+        """Whether each theme is a yes or no of its own."""
+        holdings = self.holdings
+        cards = {*holdings.labels, *(holdings.copies[key][0] for key in self.ids)}
+        return takes_several(
+            holdings.sources.themes_per_card, (self._said(card).themes or () for card in cards)
         )
 
     def entries(self, card: Reading) -> list[Entry]:
@@ -185,6 +237,29 @@ class Catalogue:
         for card, words in self.disagreements.items():
             yield f"{card.file}: {words}, which stands. Decide again in `feldpost review`, under Second look."
 
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {theme_key(theme): theme for theme in self.themes}
+
+    @cached_property
+    def _in_use_since(self) -> dict[str, int]:
+        """By key, the place in the log where each theme was first given; -1 for the sheet's."""
+        given = [(-1, label.themes) for label in self.holdings.sources.sheet.labels]
+        for position, _, said in chain(*self.history.entries.values()):
+            given.append((position, (*(said.themes or ()), *themes_in(said.answers))))
+        latest_first = sorted(set(given), reverse=True)
+        return {
+            theme_key(self.history.current_name(name)): at for at, names in latest_first for name in names
+        }
+
+    @cached_property
+    def _twins(self) -> dict[int, Reading]:
+        copies = self.holdings.copies
+        grouped = (
+            (group, card) for key, group in self.holdings.duplicates.items() for card in copies.get(key, ())
+        )
+        return {group: card for group, card in grouped if self.annotation(card).themes}
+
     def _as_last_seen(self, card_id: str) -> Annotation:
         """All that was said under this id, as one annotation that can be given to another card."""
         parts = [entry.annotation for entry in self.history.entries[card_id]]
@@ -192,7 +267,10 @@ class Catalogue:
         turn: Any = (said.turn - anchors[-1].turned) % 360 if anchors and said.turn is not None else said.turn
         if all(part.themes is None for part in parts):  # They only added to the sheet's.
             said = replace(
-                said, themes=None, answers=dict.fromkeys(said.themes or (), True) | dict(said.answers)
+                said,
+                themes=None,
+                partial=False,
+                answers=dict.fromkeys(said.themes or (), True) | dict(said.answers),
             )
         return replace(said, turn=turn)
 
@@ -233,16 +311,16 @@ class Catalogue:
                 )
         return holds
 
-    def _renamed(self, prediction: Prediction | None) -> Prediction | None:
+    def _renamed(self, prediction: Prediction) -> Prediction:
         """A model that was trained before a theme was renamed still gives the old name."""
-        if not (prediction and self.history.has_renames):
+        if not self.history.has_renames:
             return prediction
         name = self.history.current_name
-        themes = tuple(dict.fromkeys(map(name, prediction.themes)))
+        given, likely, unsure = (tuple(dict.fromkeys(map(name, themes))) for themes in prediction[:3])
         merged = dict.fromkeys(map(name, prediction.vocabulary), 0.0)
         for theme, probability in zip(prediction.vocabulary, prediction.probabilities, strict=True):
-            merged[name(theme)] += probability
-        return Prediction(themes, prediction.doubt, list(merged.values()), list(merged))
+            merged[name(theme)] = min(1.0, merged[name(theme)] + probability)
+        return Prediction(given, likely, unsure, prediction.doubt, list(merged.values()), list(merged))
 
 
 def _claims(said: Annotation) -> set[str]:

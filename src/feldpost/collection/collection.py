@@ -174,7 +174,7 @@ class Collection:
             some = cards[start : start + PREDICTED_AT_ONCE]
             fronts = [card for card in some if not card.shown.back]
             vectors = {name: self.vectors(fronts, name).astype(float) for name in sorter.features_}
-            made = iter(sorter.ensemble_.predictions(vectors) if fronts else ())
+            made = iter(sorter.ensemble_.predictions(vectors, partial(self._of, fronts)) if fronts else ())
             yield from (None if card.shown.back else next(made) for card in some)
 
     def records(
@@ -190,6 +190,9 @@ class Collection:
                 for card in scan.cards
             ] or [Record(name, scan.status, message=scan.message, path=holdings.sources.paths[name])]
         return records
+
+    def _of(self, cards: Sequence[Reading], row: int) -> Card:
+        return self.picture(cards[row])
 
     def _stale(self, files: Sequence[ScanFile]) -> list[ScanFile]:
         return [file for file in files if not self._has_its_stamp(file)]

@@ -57,6 +57,7 @@ class Sources:
     empty_folders: Sequence[Path] = ()
     """Those among the project's scans that look like a drive that is not connected."""
     folders_are_themes: bool = False
+    themes_per_card: str = "auto"
 
     @cached_property
     def paths(self) -> dict[str, Path]:

@@ -28,6 +28,7 @@ class Label:
     corners: tuple[int, ...] = ()
     alone: bool = True
     """No other row is about the same page."""
+    partial: bool = False
 
     def annotation(self, number: int, cards_on_scan: int) -> Annotation:
         is_shared = self.card is None and cards_on_scan > 1
@@ -35,6 +36,7 @@ class Label:
         return Annotation(
             file=self.file,
             themes=self.themes or None,
+            partial=self.partial,
             turn=self.turn,  # type: ignore[arg-type]
             fields={name: text for name, text in fields.items() if text},
             source="folder" if is_shared or not self.rows else "sheet",

@@ -10,8 +10,10 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
+from feldpost.experiments.scores import NAMES
+
 _INK, _ACCENT, _PALE = "#35506b", "#b5482a", "#b9c6d3"
-_COMBINATIONS_SHOWN = 25
+_COMBINATIONS_SHOWN, _THEMES_SHOWN = 25, 60
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # Themes are users' text.
     "axes.spines.top": False,
@@ -49,9 +51,9 @@ def confusion_chart(counts: np.ndarray, themes: Sequence[str]) -> bytes:
     return png.getvalue()
 
 
-def combinations_chart(rows: Sequence[Mapping[str, Any]], chosen: str) -> bytes:
+def combinations_chart(rows: Sequence[Mapping[str, Any]], chosen: str, measure: str) -> bytes:
     """The best combinations, and always the chosen one and the single features."""
-    ranked = sorted(rows, key=lambda row: -row["class_average"])
+    ranked = sorted(rows, key=lambda row: -row[measure])
     shown = [
         row
         for rank, row in enumerate(ranked)
@@ -59,13 +61,34 @@ def combinations_chart(rows: Sequence[Mapping[str, Any]], chosen: str) -> bytes:
     ][::-1]
     with drawing(8, 1.3 + 0.24 * len(shown), png := io.BytesIO()) as figure:
         axes = figure.subplots()
-        means, spreads = ([100 * row[key] for row in shown] for key in ("class_average", "class_average_std"))
+        means, spreads = ([100 * row[key] for row in shown] for key in (measure, f"{measure}_std"))
         colours = [_ACCENT if row["features"] == chosen else _PALE for row in shown]
         bars = axes.barh([row["features"] for row in shown], means, xerr=spreads, color=colours, ecolor=_INK)
         axes.bar_label(bars, fmt="%.1f", padding=3)
         axes.margins(y=0.01)
-        axes.set(xlim=(0, 108), xlabel="class average on test cards (%), with its deviation over repeats")
+        axes.set(xlim=(0, 108), xlabel=f"{NAMES[measure]} on test cards (%), with its deviation over repeats")
         axes.set_title(f"{len(shown)} of {len(rows)} combinations; the chosen one in red")
+    return png.getvalue()
+
+
+def themes_chart(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    """The commonest themes' precision and recall."""
+    shown = sorted(rows, key=lambda row: -row["cards"])[:_THEMES_SHOWN][::-1]
+    with drawing(7, 1.4 + 0.3 * len(shown), png := io.BytesIO()) as figure:
+        axes = figure.subplots()
+        for name, colour, shift in (("precision", _INK, 0.15), ("recall", _ACCENT, -0.15)):
+            value, low, high = (
+                100 * np.array([row[name + part] for row in shown], float) for part in ("", "_low", "_high")
+            )
+            bars = np.abs([value - low, high - value])
+            axes.errorbar(
+                value, np.arange(len(shown)) + shift, xerr=bars, fmt="o", color=colour, ms=4, label=name
+            )
+        axes.set_yticks(range(len(shown)), [f"{_short(row['theme'])} ({row['cards']})" for row in shown])
+        axes.set(
+            xlim=(-2, 102), xlabel="percent on test cards, with 95% intervals", title="The themes as exported"
+        )
+        figure.legend(frameon=False, loc="outside upper right", ncols=2)
     return png.getvalue()
 
 
@@ -82,15 +105,15 @@ def cards_sheet(cards: Sequence[tuple[np.ndarray, str]], title: str, columns: in
     return png.getvalue()
 
 
-def history_chart(class_averages: Sequence[float]) -> bytes:
-    scores, numbers = 100 * np.array(class_averages), np.arange(1, len(class_averages) + 1)
+def history_chart(shares: Sequence[float], measure: str) -> bytes:
+    scores, numbers = 100 * np.array(shares), np.arange(1, len(shares) + 1)
     with drawing(7, 3.6, png := io.BytesIO()) as figure:
         axes = figure.subplots()
         axes.scatter(numbers, scores, color=_INK, s=14, label="trial")
         axes.step(numbers, np.maximum.accumulate(scores), where="post", color=_ACCENT, label="best so far")
         axes.locator_params(axis="x", integer=True)
         axes.set(
-            xlabel="trial", ylabel="class average (%)", title="The search, on the cards that it chose by"
+            xlabel="trial", ylabel=f"{NAMES[measure]} (%)", title="The search, on the cards that it chose by"
         )
         axes.legend(frameon=False)
     return png.getvalue()

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from feldpost.experiments.scores import Tally, log_losses
+from feldpost.experiments.scores import mean_and_noise
 from feldpost.experiments.splits import Split
 from feldpost.experiments.workbench import Recipe, Workbench, parameters_of
 from feldpost.models.parts import WORDS
@@ -19,12 +19,11 @@ _NEGLIGIBLE_LOSS = 0.01
 class Combination:
     recipes: tuple[Recipe, ...]
     cost: float
-    held_out: Tally
-    """On the split's training cards: what choosing may look at."""
+    held_out: dict[str, float]
     losses: np.ndarray
-    """The log loss of each of those cards."""
-    tested: Tally
-    """On its test cards: what choosing may not look at."""
+    weights: np.ndarray
+    tested: dict[str, float]
+    """These four are its `Marks`."""
 
     @property
     def name(self) -> str:
@@ -32,7 +31,7 @@ class Combination:
 
     @property
     def log_loss(self) -> float:
-        return float(self.losses @ self.held_out.weights)
+        return float(self.losses @ self.weights)
 
 
 def score_combinations(
@@ -41,11 +40,8 @@ def score_combinations(
     found = []
     for size in range(1, len(recipes) + 1):
         for subset in combinations(recipes, size):
-            scores = bench.scores(subset, split)
             cost = sum(costs[recipe.feature] for recipe in subset)
-            held_out, tested = (bench.tally(scores, cards) for cards in (split.train, split.test))
-            losses = log_losses(scores[split.train], bench.targets[split.train], held_out.weights)
-            found.append(Combination(subset, cost, held_out, losses, tested))
+            found.append(Combination(subset, cost, *bench.marks(subset, split)))
     return found
 
 
@@ -58,14 +54,14 @@ def choose(bench: Workbench, candidates: Sequence[Combination], split: Split) ->
     While a theme has no example, only a member that reads words can name it. The others would vote it
     down, and no held-out card could show the harm, so they are left out.
     """
-    if not bench.targets[split.train].any(axis=0).all():
+    if not (bench.targets[split.train] == 1).any(axis=0).all():
         alone = [each for each in candidates if len(each.recipes) == 1]
         if readers := [each for each in alone if each.recipes[0].classifier == WORDS]:
             return readers[0]
     best = min(candidates, key=lambda each: each.log_loss)
 
     def within_noise(other: Combination) -> bool:
-        gap, noise = best.held_out.mean_and_noise(other.losses - best.losses)
+        gap, noise = mean_and_noise(other.losses - best.losses, best.weights)
         return gap <= max(_STANDARD_ERRORS * noise, _NEGLIGIBLE_LOSS)
 
     return min(filter(within_noise, candidates), key=lambda each: (each.cost, each.log_loss))

@@ -2,15 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from feldpost.experiments.combinations import Combination, choose, score_combinations
-from feldpost.experiments.scores import Tally, interval, spread
+from feldpost.experiments.scores import (
+    FIGURES,
+    Counts,
+    class_weights,
+    figures,
+    interval,
+    right_cards,
+    spread,
+)
 from feldpost.experiments.splits import Split
 from feldpost.experiments.workbench import Recipe, Workbench
-from feldpost.models.ensemble import fit_confidence, likeness_vectors
+from feldpost.models.confidence import Judgement
+from feldpost.models.ensemble import likeness_vectors, new_confidence
+from feldpost.models.parts import WORDS
+from feldpost.models.second_look import SecondLook
+from feldpost.models.targets import rarest_themes
 
 
 @dataclass(frozen=True)
@@ -20,90 +32,156 @@ class Outcome:
     split: Split
     combinations: list[Combination]
     chosen: Combination
-    predicted: np.ndarray
-    confidence: np.ndarray
-    ok: np.ndarray
+    judged: Judgement
 
 
 def run_split(
-    bench: Workbench, recipes: Sequence[Recipe], split: Split, costs: Mapping[str, float], precision: float
+    bench: Workbench,
+    recipes: Sequence[Recipe],
+    split: Split,
+    costs: Mapping[str, float],
+    precision: float,
+    careful: Recipe | None = None,
 ) -> Outcome:
+    """The test cards are judged as the deployed model would judge them."""
     combinations = score_combinations(bench, recipes, split, costs)
-    chosen = choose(bench, combinations, split)
-    scores = bench.scores(chosen.recipes, split)
-    train, test = (
-        {recipe.feature: bench.vectors(recipe)[cards] for recipe in chosen.recipes}
-        for cards in (split.train, split.test)
+    chosen, train, test = choose(bench, combinations, split), split.train, split.test
+    scores, targets = bench.scores(chosen.recipes, split), bench.targets[train]
+    vectors = likeness_vectors({recipe.feature: bench.vectors(recipe) for recipe in chosen.recipes})
+    confidence, fits = (
+        new_confidence(bench.several, precision).fit(scores[train], targets, vectors[train]),
+        None,
     )
-    confidence = fit_confidence(scores[split.train], bench.targets[split.train], train, precision)
-    probabilities = confidence.probabilities(scores[split.test])
-    ok = np.array([not doubt for doubt in confidence.doubts(scores[split.test], likeness_vectors(test))])
-    return Outcome(split, combinations, chosen, probabilities.argmax(axis=1), probabilities.max(axis=1), ok)
+    for words in (recipe for recipe in chosen.recipes if recipe.classifier == WORDS):
+        relevance = bench.member_of(words).relevance(vectors[train], targets)
+        fits = relevance.probabilities(vectors[test]) if relevance else None
+    if not careful:
+        return Outcome(split, combinations, chosen, confidence.judge(scores[test], vectors[test], fits))
+    own = bench.scores([careful], split)
+    second = SecondLook(None, None).calibrate(confidence, scores[train], own[train], targets, vectors[train])
+    judged = second.revise(confidence, scores[test], vectors[test], fits, own[test].__getitem__)
+    return Outcome(split, combinations, chosen, judged)
 
 
-def pooled(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, np.ndarray]:
-    """The test cards of all these splits, end to end, and the theme that each was given."""
-    cards = np.array([card for outcome in outcomes for card in outcome.split.test], int)
-    return cards, np.array([theme for outcome in outcomes for theme in outcome.predicted], int)
+class Tested(NamedTuple):
+    """The test cards of some splits end to end, so a card may come several times."""
+
+    cards: np.ndarray
+    targets: np.ndarray
+    judged: Judgement
+    several: bool
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome], bench: Workbench) -> "Tested":
+        cards = np.array([card for outcome in outcomes for card in outcome.split.test], int)
+        none = bench.targets[:0] == 1
+        parts = [Judgement(none, none, none, none, np.zeros(0, object)), *(each.judged for each in outcomes)]
+        judged = Judgement(*map(np.concatenate, zip(*parts, strict=True)))
+        return cls(cards, bench.targets[cards], judged, bench.several)
+
+    @property
+    def counts(self) -> Counts:
+        return Counts.of(self.judged.given, self.targets)
+
+    @property
+    def distinct(self) -> np.ndarray:
+        return np.unique(self.cards)
+
+    def by_card(self, values: np.ndarray) -> np.ndarray:
+        """The mean over the times that each distinct card was tested."""
+        _, at, times = np.unique(self.cards, return_inverse=True, return_counts=True)
+        means = np.zeros((len(times), values.shape[1]))
+        np.add.at(means, at, values / times[at, None])
+        return means
 
 
-def shares_right(outcomes: Sequence[Outcome], targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The cards that were ever tested, and how often each was right."""
-    cards, predicted = pooled(outcomes)
-    tested, at = np.unique(cards, return_inverse=True)
-    return tested, np.bincount(at, targets[cards, predicted]) / np.bincount(at)
-
-
-def metrics(outcomes: Sequence[Outcome], targets: np.ndarray) -> dict[str, Any]:
+def metrics(tested: Tested) -> dict[str, Any]:
     """Figures over all test answers. A card that several splits tested narrows the intervals only once."""
-    cards, predicted = pooled(outcomes)
-    answers = Tally.of(predicted, targets[cards])
-    tested, right = shares_right(outcomes, targets)
-    distinct = Tally(right, targets[tested].argmax(axis=1))
-    majority = Tally.of(np.full(len(cards), targets.sum(axis=0).argmax()), targets[cards])
-    ok = np.concatenate([outcome.ok for outcome in outcomes])
+    targets, judged, several, counts = tested.targets, tested.judged, tested.several, tested.counts
+    found, distinct = figures(judged.given, targets, several), Counts(*map(tested.by_card, counts))
+    cards, weights = len(distinct.true), class_weights(distinct.true.round())
+    bounds = {
+        "accuracy": interval(found["accuracy"], cards),
+        "class_average": interval(found["class_average"], 1 / max(weights @ weights, 1e-9)),
+    }
+    for name, distances in zip(("micro_f1", "macro_f1"), distinct.f1_spread(), strict=True):
+        bounds[name] = tuple((found[name] + distances).clip(0, 1).round(12).tolist())
+    sizes = counts.true.sum(axis=0)
+    commonest = np.broadcast_to(np.arange(len(sizes)) == sizes.argmax(), targets.shape)
+    ok, sure = judged.doubts == "", counts.given & ~judged.unsure
     return {
-        "accuracy": answers.accuracy,
-        "accuracy_interval": _bounds(answers.accuracy, len(tested)),
-        "class_average": answers.class_average,
-        "class_average_interval": _bounds(answers.class_average, distinct.effective_cards),
-        "majority_baseline": {"accuracy": majority.accuracy, "class_average": majority.class_average},
+        **found,
+        **{f"{name}_interval": {"low": low, "high": high} for name, (low, high) in bounds.items()},
+        "wholly_right": float(counts.wholly_right.mean()),
+        "majority_baseline": figures(commonest, targets, several),
         "ok_share": float(ok.mean()),
-        "ok_precision": float(answers.right[ok].mean()) if ok.any() else None,
-        "cards_scored": len(tested),
+        "ok_precision": _mean(right_cards(judged.given, targets, several)[ok]),
+        "sure_theme_share": _mean(sure[counts.given]),
+        "sure_theme_precision": _mean(counts.true[sure]),
+        "cards_scored": cards,
     }
 
 
-def _bounds(share: float, cards: float) -> dict[str, float]:
-    return dict(zip(("low", "high"), interval(share, cards), strict=True))
+def theme_scores(tested: Tested) -> list[dict[str, float | None]]:
+    """Each theme's precision, recall and F1, for the themes as they are exported."""
+    counts, rows = tested.counts, []
+    pooled = zip(*(each.sum(axis=0).tolist() for each in counts), strict=True)
+    cards = zip(*(tested.by_card(each).sum(axis=0).tolist() for each in counts[1:]), strict=True)
+    for (hits, given, true), (given_cards, true_cards) in zip(pooled, cards, strict=True):
+        precision, recall = _estimate(hits, given, given_cards), _estimate(hits, true, true_cards)
+        # F1 is 2J / (1 + J), where J is the share of hits among the cards that have the theme or got it.
+        either = given + true - hits
+        jaccard = _estimate(hits, either, either * (given_cards + true_cards) / max(1, given + true))
+        f1 = [share and 2 * share / (1 + share) for share in jaccard]
+        estimates = {"precision": precision, "recall": recall, "f1": f1}
+        row = {name: each[0] for name, each in estimates.items()}
+        for name, (_, low, high) in estimates.items():
+            row |= {f"{name}_low": low, f"{name}_high": high}
+        rows.append({name: share and round(share, 4) for name, share in row.items()})
+    return rows
+
+
+def _estimate(hits: int, answers: int, cards: float) -> Sequence[float | None]:
+    return (hits / answers, *interval(hits / answers, cards)) if answers else (None, None, None)
+
+
+def _mean(marks: np.ndarray) -> float | None:
+    return float(marks.mean()) if len(marks) else None
 
 
 def over_repeats(combinations: Sequence[Combination]) -> dict[str, float]:
     """Mean and deviation of one combination's test scores, given it once for each repeat."""
-    figures: dict[str, float] = {}
-    for name in ("accuracy", "class_average"):
-        values = [getattr(combination.tested, name) for combination in combinations]
-        figures |= {name: float(np.mean(values)), f"{name}_std": spread(values)}
-    return figures
+    found: dict[str, float] = {}
+    for name in FIGURES:
+        values = [combination.tested[name] for combination in combinations]
+        found |= {name: float(np.mean(values)), f"{name}_std": spread(values)}
+    return found
 
 
-def confusion(outcomes: Sequence[Outcome], targets: np.ndarray) -> np.ndarray:
-    """Counts of (true theme, given theme). A card that got one of its several themes is on the diagonal."""
-    cards, predicted = pooled(outcomes)
-    true = np.where(targets[cards, predicted], predicted, targets[cards].argmax(axis=1))
-    counts = np.zeros((targets.shape[1],) * 2, int)
-    np.add.at(counts, (true, predicted), 1)
+def confusion(tested: Tested) -> np.ndarray:
+    """Counts of (true theme, given theme), with a last row and column for none.
+
+    With one theme a card, a card that got one of its themes is on the diagonal. With several, each theme
+    is a hit, or else counts against none.
+    """
+    (hits, given, true), themes = tested.counts, tested.targets.shape[1]
+    counts = np.diag([*hits.sum(axis=0), 0])
+    if tested.several:
+        counts[:-1, -1], counts[-1, :-1] = (true & ~hits).sum(axis=0), (given & ~hits).sum(axis=0)
+    elif len(true):
+        wrong, answers = ~hits.any(axis=1), np.where(given.any(axis=1), given.argmax(axis=1), themes)
+        np.add.at(counts, (rarest_themes(true)[wrong], answers[wrong]), 1)
     return counts
 
 
-def worst_mistakes(
-    outcomes: Sequence[Outcome], targets: np.ndarray, most: int
-) -> list[tuple[int, int, float]]:
-    """(card, given theme, confidence) of the wrong answers given most surely, each card once."""
-    cards, predicted = pooled(outcomes)
-    confidence = np.array([sure for outcome in outcomes for sure in outcome.confidence])
-    worst: dict[int, tuple[int, int, float]] = {}
-    for at in np.argsort(-confidence, kind="stable"):
-        if not targets[cards[at], predicted[at]]:
-            worst.setdefault(int(cards[at]), (int(cards[at]), int(predicted[at]), float(confidence[at])))
+def worst_mistakes(tested: Tested, most: int) -> list[tuple[int, np.ndarray, float]]:
+    """(card, given themes, confidence in the error) of the surest wrong answers, each card once."""
+    judged, counts = tested.judged, tested.counts
+    errors = np.where(counts.given, judged.probabilities, tested.several * (1 - judged.probabilities))
+    confidence = (errors * (counts.given != counts.true)).max(axis=1, initial=0)
+    wrong = np.flatnonzero(~right_cards(judged.given, tested.targets, tested.several))
+    worst: dict[int, tuple[int, np.ndarray, float]] = {}
+    for at in wrong[np.argsort(-confidence[wrong], kind="stable")]:
+        card, given = int(tested.cards[at]), np.flatnonzero(judged.given[at])
+        worst.setdefault(card, (card, given, float(confidence[at])))
     return list(worst.values())[:most]

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
+from feldpost.experiments.scores import measure_for
 from feldpost.experiments.workbench import Recipe
 from feldpost.storage.documents import Document
 
@@ -29,7 +30,9 @@ class Scorecard(Document):
 
     themes: list[str]
     cards: dict[str, tuple[list[str], float]]
-    """For each card that was tested: its label, and how often fits that never saw it were right."""
+    """For each card that was tested: its label, and how many of those themes fits that never saw it gave."""
+    given: dict[str, float] = Field(default_factory=dict)
+    """With several themes a card: how many those fits gave it in all. Otherwise that is one."""
     places: dict[str, str] = Field(default_factory=dict)
     """The file and number of every labelled card, by which one is known when its scan was saved anew."""
 
@@ -42,3 +45,8 @@ class Results(Document):
     scorecard: Scorecard
     settings: dict[str, Any]
     data_hash: str
+    several: bool = False
+
+    @property
+    def measure(self) -> str:
+        return measure_for(self.several)

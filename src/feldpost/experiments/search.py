@@ -35,9 +35,10 @@ class Space:
 @dataclass(frozen=True)
 class Trial:
     recipes: tuple[Recipe, ...]
-    accuracy: float
-    class_average: float
-    """Both on the split's training cards, each held out in turn."""
+    figures: dict[str, float]
+    """On the split's training cards, each held out in turn."""
+    score: float
+    """The one of them that the search raises."""
 
 
 class Search:
@@ -52,12 +53,12 @@ class Search:
 
     def best_recipes(self) -> list[Recipe]:
         """A member for each feature: the best trial's, or the configured one if that trial left it out."""
-        best = max(self.trials, key=lambda trial: trial.class_average).recipes if self.trials else ()
+        best = max(self.trials, key=lambda trial: trial.score).recipes if self.trials else ()
         by_feature = {recipe.feature: recipe for recipe in (*self.space.configured, *best)}
         return list(by_feature.values())
 
     def importances(self) -> dict[str, float]:
-        if len({trial.class_average for trial in self.trials}) < 2:
+        if len({trial.score for trial in self.trials}) < 2:
             return {}
         return {
             name: float(share) for name, share in optuna.importance.get_param_importances(self.study).items()
@@ -77,9 +78,9 @@ class Search:
         return trial, self._suggest(trial)
 
     def tell(self, trial: optuna.Trial, recipes: tuple[Recipe, ...]) -> None:
-        tally = self.bench.tally(self.bench.scores(recipes, self.split), self.split.train)
-        self.study.tell(trial, tally.class_average)
-        self.trials.append(Trial(recipes, tally.accuracy, tally.class_average))
+        figures = self.bench.marks(recipes, self.split).held_out
+        self.study.tell(trial, figures[self.bench.measure])
+        self.trials.append(Trial(recipes, figures, figures[self.bench.measure]))
 
     def _all_features(self, classifier: str | None) -> dict[str, Any]:
         """The search starts with the configured members, and then with each other classifier on them all."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from feldpost.models.targets import folds
+
 
 @dataclass(frozen=True)
 class Split:
@@ -26,6 +28,16 @@ def paper_splits(
             trains[cards[: max(1, min(int(share * len(cards)), most or len(cards)))]] = True
         splits.append(Split(f"repeat {repeat + 1}", np.flatnonzero(trains), np.flatnonzero(~trains)))
     return splits
+
+
+def fold_splits(targets: np.ndarray, count: int, seed: int) -> list[Split]:
+    """Cross-validation, for several themes a card: a rare theme needs every card that it has."""
+    dealt = folds(targets, max(2, count), seed)
+    splits = [
+        Split(f"fold {fold + 1}", np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold))
+        for fold in np.unique(dealt)
+    ]
+    return [split for split in splits if len(split.train)]
 
 
 def batch_splits(batches: Sequence[str], most: int = 8) -> list[Split]:

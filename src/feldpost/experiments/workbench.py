@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from feldpost.experiments.scores import Tally
+from feldpost.experiments.scores import class_weights, figures, log_losses, measure_for
 from feldpost.experiments.splits import Split
+from feldpost.models.confidence import Confidence
 from feldpost.models.member import BLEND, BLENDED, VERSION, Member
+from feldpost.models.yes_no_confidence import YesNoConfidence
 from feldpost.storage.cache import DiskCache
 from feldpost.storage.fingerprints import fingerprint
 from feldpost.workers import map_in_order
@@ -42,6 +45,18 @@ def parameters_of(recipes: Sequence[Recipe]) -> dict[str, str | int]:
     }
 
 
+class Marks(NamedTuple):
+    """What a combination earns on one split."""
+
+    held_out: dict[str, float]
+    """On the split's training cards: what choosing may look at."""
+    losses: np.ndarray
+    """The log loss of each of those cards."""
+    weights: np.ndarray
+    tested: dict[str, float]
+    """On its test cards: what choosing may not look at."""
+
+
 class Workbench:
     """`vectors_of(feature, codebook_size)` has a row per card, and `member_of(recipe)` is not yet fitted."""
 
@@ -50,8 +65,10 @@ class Workbench:
         targets: np.ndarray,
         vectors_of: Callable[[str, int | None], np.ndarray],
         member_of: Callable[[Recipe], Member],
+        several: bool = False,
     ) -> None:
-        self.targets = targets
+        self.targets, self.several = targets, several
+        self.measure = measure_for(several)
         self.member_of = member_of
         self._vectors_of = cache(vectors_of)
         self._scores: dict[tuple[Recipe, str], np.ndarray] = {}
@@ -88,8 +105,20 @@ class Workbench:
             [self._scores[part, split.name] / len(parts) for parts in blends for part in parts], axis=0
         )
 
-    def tally(self, scores: np.ndarray, cards: np.ndarray) -> Tally:
-        return Tally.of(scores[cards].argmax(axis=1), self.targets[cards])
+    def marks(self, recipes: Sequence[Recipe], split: Split) -> Marks:
+        scores, train = self.scores(recipes, split), split.train
+        if self.several:
+            confidence = YesNoConfidence().calibrate(scores[train], self.targets[train])
+            given, weights = confidence.given(scores), np.full(len(train), 1 / len(train))
+            losses = confidence.losses(scores[train], self.targets[train])
+        else:
+            given, weights = Confidence().given(scores), class_weights(self.targets[train])
+            losses = log_losses(scores[train], self.targets[train], weights)
+        held_out, tested = (
+            figures(given[cards], self.targets[cards], self.several) if len(cards) else {}
+            for cards in (train, split.test)
+        )
+        return Marks(held_out, losses, weights, tested)
 
     def _remembered(self, key: str, recipe: Recipe, split: Split) -> np.ndarray:
         place = f"scores/{key}/{fingerprint(split.train, split.test)}"

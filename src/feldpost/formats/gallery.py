@@ -33,9 +33,10 @@ class Gallery:
         for card in sorted(
             self._cards, key=lambda card: (card[0].status != "ok", -(card[0].confidence or 0))
         ):
-            by_theme[card[0].heading].append(card)
+            for heading in card[0].headings:
+                by_theme[heading].append(card)
         sections = sorted(
-            by_theme.items(), key=lambda each: (not each[1][0][0].theme, -len(each[1]), each[0])
+            by_theme.items(), key=lambda each: (not each[1][0][0].themes, -len(each[1]), each[0])
         )
         templates = Environment(
             loader=FileSystemLoader(Path(__file__).parent),
@@ -46,7 +47,7 @@ class Gallery:
         return templates.get_template("gallery.html").render(
             folder=self.FOLDER,
             sections=sections,
-            theme_count=len({verdict.theme for verdict, _ in self._cards} - {""}),
+            theme_count=len({theme for verdict, _ in self._cards for theme in verdict.themes}),
             card_count=len(self._cards),
             doubtful=sum(verdict.status == "review" for verdict, _ in self._cards),
             other_files=sorted(self._other_files, key=lambda verdict: verdict.status),

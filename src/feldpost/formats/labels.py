@@ -152,7 +152,13 @@ def _label(row: Row, file: str, problems: list[str]) -> Label | None:
     themes = tuple(split_themes(f"{cells['theme']};{_further_themes(row)}")) if cells["theme"] else ()
     page = _whole_number(row["page"]) if card and row["page"] else None
     corners = tuple(map(int, row["corners"].split())) if card and _CORNERS.fullmatch(row["corners"]) else ()
-    return Label(file, themes, card, cells["id"], cells["batch"], turn, (row.number,), page, corners)
+    label = Label(file, themes, card, cells["id"], cells["batch"], turn, (row.number,), page, corners)
+    # The model gave further themes, and whoever checked the row has said nothing of them.
+    return (
+        replace(label, partial=True)
+        if len(themes) == 1 and ";" in row["themes"] and row["other_themes"]
+        else label
+    )
 
 
 def _whole_number(text: str) -> int | None:

@@ -7,13 +7,22 @@ PROBLEMS_SHOWN = 15
 
 
 def label_report(
-    labels: Iterable[Sequence[str]], themes: Iterable[str], problems: Sequence[str], most: int | None = None
+    labels: Iterable[Sequence[str]],
+    themes: Iterable[str],
+    problems: Sequence[str],
+    several: bool,
+    most: int | None = None,
 ) -> str:
     """Cards per theme, the themes that are too small to score, and up to `most` problems."""
     given = [themes_of_card for themes_of_card in labels if themes_of_card]
     counts = Counter(dict.fromkeys(themes, 0))
     counts.update(theme for themes_of_card in given for theme in themes_of_card)
-    lines = [f"{len(given)} labelled cards in {len(counts)} themes" + (":" if counts else ".")]
+    each = (
+        f", {counts.total() / len(given):.1f} a card, each learned as a yes or no"
+        if several and given
+        else ""
+    )
+    lines = [f"{len(given)} labelled cards in {len(counts)} themes{each}" + (":" if counts else ".")]
     for theme, count in counts.most_common():
         remark = {
             0: "  (no example: only siglip can find it, by its words)",

@@ -20,6 +20,9 @@ from feldpost.errors import FeldpostError
 from feldpost.experiments.scores import interval
 
 CARDS_PER_THEME = 50
+ALL, NONE = "(all cards)", "(no theme)"
+"""The samples that are no theme's. The first is drawn only with several themes a card."""
+_CARDS_OF_ALL = 150
 Answer = Sequence[str] | None
 """A card's themes as a person judged them; None if nobody has."""
 
@@ -40,6 +43,8 @@ class Stratum:
     """The theme keys of the cards that count."""
     waiting: list[str]
     """The drawn cards that have no answer yet."""
+    given: Sequence[set[str]] = ()
+    """The theme keys that the model gave the cards that count."""
 
     def hits(self, theme: str) -> int:
         return sum(theme_key(theme) in answer for answer in self.answers)
@@ -68,25 +73,34 @@ class Finding:
 
 
 def draw(records: Iterable[Record], generator: np.random.Generator) -> dict[str, Any]:
-    """The `labelled`, `sizes` and `samples` of an audit, with the cards by their keys."""
+    """The `labelled`, `sizes`, `samples` and `given` of an audit, with the cards by their keys."""
     labelled: Counter[str] = Counter()
     suggested: defaultdict[str, list[str]] = defaultdict(list)
     by_a_person_last = sorted(records, key=lambda record: record.source != "model")
-    for record in {each.key: each for each in by_a_person_last if each.theme}.values():
-        if record.source == "model":
-            suggested[record.theme].append(record.key)
-        else:
+    cards = {each.key: each for each in by_a_person_last if each.source}
+    for record in cards.values():
+        if record.source != "model":
             labelled.update(record.themes)
-    if not suggested:
+        for theme in (*record.themes, ALL) if record.source == "model" else ():
+            suggested[theme].append(record.key)
+    if not suggested.keys() - {ALL}:
         raise FeldpostError("There is nothing to audit: no card has a theme that only the model gave it.")
+    if all(len(cards[key].themes) < 2 for key in suggested[ALL]):  # The themes' samples do not overlap.
+        suggested[NONE] = [key for key in suggested.pop(ALL) if not cards[key].themes]
     samples = {
-        theme: [cards[at] for at in generator.permutation(len(cards))[:CARDS_PER_THEME]]
-        for theme, cards in sorted(suggested.items())
+        theme: [
+            keys[at]
+            for at in generator.permutation(len(keys))[: _CARDS_OF_ALL if theme == ALL else CARDS_PER_THEME]
+        ]
+        for theme, keys in sorted(suggested.items())
+        if keys
     }
+    drawn = chain(*samples.values()) if ALL in samples else samples.get(NONE, ())
     return {
         "labelled": dict(labelled),
         "sizes": {theme: len(suggested[theme]) for theme in samples},
         "samples": samples,
+        "given": {key: list(cards[key].themes) for key in drawn},
     }
 
 
@@ -100,15 +114,20 @@ def strata(
         counted = takewhile(lambda themes: themes is not None, answers.values())
         keys = [set(map(theme_key, themes or ())) for themes in counted]
         waiting = [card for card, themes in answers.items() if themes is None]
+        given = [{theme_key(name(each)) for each in audit.given.get(card, ())} for card in answers]
         if answers:
-            found.append(Stratum(name(theme), audit.sizes[theme] - len(drawn) + len(answers), keys, waiting))
+            size = audit.sizes[theme] - len(drawn) + len(answers)
+            found.append(Stratum(name(theme), size, keys, waiting, given[: len(keys)]))
     return found
 
 
 def next_cards(parts: Sequence[Stratum]) -> list[tuple[str, str]]:
     """The waiting cards with their suggestions, the least checked theme first."""
     queues = [[None] * len(part.answers) + [(card, part.theme) for card in part.waiting] for part in parts]
-    return [card for card in chain.from_iterable(zip_longest(*queues)) if card]
+    cards: dict[str, str] = {}
+    for card, theme in filter(None, chain.from_iterable(zip_longest(*queues))):
+        cards.setdefault(card, theme)
+    return list(cards.items())
 
 
 def findings(
@@ -119,7 +138,12 @@ def findings(
         key = theme_key(theme)
         own = [part for part in parts if theme_key(part.theme) == key]
         labelled = sum(cards for old, cards in audit.labelled.items() if theme_key(name(old)) == key)
-        size, right, count = sum(part.size for part in own), _total(own, theme), _total(parts, theme)
+        size, right = sum(part.size for part in own), _total(own, theme)
+        # Where the themes' samples overlap, the sample of all cards speaks for those not given this theme.
+        others = [_without(part, key, size) for part in parts if part.theme == ALL]
+        count = _total([*own, *(part for part in others if part.size > 0)] if others else parts, theme)
+        if theme in (ALL, NONE):
+            right = count = None
         rows.append(
             Finding(
                 theme,
@@ -132,6 +156,12 @@ def findings(
             )
         )
     return sorted(rows, key=lambda row: theme_key(row.theme))
+
+
+def _without(everything: Stratum, key: str, given: int) -> Stratum:
+    pairs = zip(everything.answers, everything.given, strict=True)
+    answers = [answer for answer, themes in pairs if key not in themes]
+    return Stratum(ALL, max(everything.size - given, len(answers)), answers, [])
 
 
 def _total(parts: Sequence[Stratum], theme: str) -> Estimate | None:

@@ -1,6 +1,6 @@
 """The collection's cards for a catalogue, with the themes of people and, if wanted, of a model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from feldpost.collection.collection import Collection
 from feldpost.collection.records import Record
@@ -29,7 +29,7 @@ class Handover:
 
 
 def gather(project: Project, *, include_suggested: bool) -> Handover:
-    """Suggestions are the champion's, or else the page's: the best theme alone, as an audit measures it."""
+    """Suggestions are the champion's, or else the page's."""
     champion = locate_champion(project.store) if include_suggested else None
     sorter, model = (champion.load(), champion.name) if champion else (None, "")
     collection = project.collection(sorter.reader if sorter else project.reader(embeddings=include_suggested))
@@ -41,14 +41,8 @@ def gather(project: Project, *, include_suggested: bool) -> Handover:
         if not (sorter := suggestions.sorter):
             raise FeldpostError("Suggestions need at least two themes. Add some in `feldpost review`.")
         model = suggestions.model
+    if sorter:
+        collection.group_duplicates()
     records = collection.records(sorter, model)
-    return Handover(
-        collection,
-        [
-            replace(each, other_themes=()) if each.source == "model" and each.other_themes else each
-            for each in records
-            if each.card
-        ],
-        model,
-        [f"{each.file}: {each.message}" for each in records if each.status == "failed"],
-    )
+    failures = [f"{each.file}: {each.message}" for each in records if each.status == "failed"]
+    return Handover(collection, [each for each in records if each.card], model, failures)

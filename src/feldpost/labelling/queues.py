@@ -75,6 +75,15 @@ class Queues:
         """The rows that wait in the audit, in its order, each with the theme that is being checked."""
         return {self._audited[card]: theme for card, theme in audit.next_cards(self.strata)}
 
+    def audit_suggestion(self, row: int) -> list[str]:
+        """The themes that the card was given when the sample was drawn."""
+        history = self.catalogue.history
+        given = history.audit.given if history.audit else {}
+        themes = next(
+            (given[card] for card, at in self._audited.items() if at == row and card in given), None
+        )
+        return [self.audit_cards[row]] if themes is None else [*map(history.current_name, themes)]
+
     @cached_property
     def _audited(self) -> dict[str, int]:
         """The row of each drawn card that is still in the collection."""
@@ -90,7 +99,8 @@ class Queues:
 
     def _answer(self, card: str) -> audit.Answer:
         said = self.catalogue.annotation(self.suggestions.index.cards[self._audited[card]])
-        return () if said.side == "back" else said.themes
+        is_open = said.partial and self.suggestions.several
+        return () if said.side == "back" else None if is_open else said.themes
 
     def _of_kind(self, view: View) -> np.ndarray:
         now, index = self.suggestions, self.suggestions.index
@@ -124,7 +134,7 @@ class Queues:
         meant = [now.index.rows[card.key] for each in self.catalogue.waiting for card in each.candidates]
         rows = now.useful[~np.isin(now.useful, [*self.audit_cards, *meant])]
         if view.theme:
-            rows = rows[np.isin(now.best(rows), self._column(view.theme))]
+            rows = rows[now.offered[rows][:, self._column(view.theme) * bool(now.model)].any(axis=1)]
         if view.kind == "surest":
             rows = rows[np.argsort(-now.probabilities[rows].max(axis=1, initial=0), kind="stable")]
         return rows

@@ -186,7 +186,9 @@ class ReviewState:
                 for theme, sample in drawn["samples"].items()
             }
             places = annotating.whereabouts_of(catalogue, keys)
-            self.decisions.add("audit", model=handover.model, **drawn | places | {"samples": ids})
+            given = {annotating.lasting_id(catalogue, key)[0]: each for key, each in drawn["given"].items()}
+            drawn |= {"samples": ids, "given": given}
+            self.decisions.add("audit", model=handover.model, **drawn, **places)
         self._auditing.release()
         self.learn_again()
 

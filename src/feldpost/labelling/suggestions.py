@@ -13,9 +13,11 @@ from feldpost.collection.collection import Collection
 from feldpost.collection.search import Index
 from feldpost.collection.themes import theme_key
 from feldpost.features.base import EMBEDDING
-from feldpost.labelling.ordering import in_turns, most_useful
+from feldpost.labelling.ordering import most_useful
+from feldpost.models.confidence import Judgement
 from feldpost.models.reader import Reader
 from feldpost.models.sorter import Sorter
+from feldpost.models.targets import Label, in_turns, strata, target_matrix
 from feldpost.storage.fingerprints import fingerprint
 
 FEWEST_THEMES = 2
@@ -26,8 +28,9 @@ _DISPUTED_BELOW, _RIVAL_ABOVE = 0.05, 0.6
 class Learned(NamedTuple):
     sorter: Sorter
     scores: np.ndarray
-    """(cards, themes) log-probabilities without self-training, which would hide where a label is wanted."""
+    """(cards, themes), without self-training, which would hide where a label is wanted."""
     probabilities: np.ndarray
+    offered: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -41,20 +44,25 @@ class Suggestions:
     """(cards, themes) of booleans: what a person gave the fronts."""
     probabilities: np.ndarray
     """(cards, themes), with no columns if there is no model. A card's own label plays no part in its row."""
+    offered: np.ndarray
+    """The same, of booleans: the themes that accepting a card's suggestion gives it."""
     useful: np.ndarray
     """The fronts that no person has judged, the most useful to label first."""
     disputed: np.ndarray
     """The cards whose label the model finds least likely, the worst first."""
     sorter: Sorter | None
     model: str
+    several: bool = False
 
     def ranked(self, row: int) -> list[tuple[str, float]]:
         own = self.probabilities[row] if self.index.fronts[row] else np.zeros(0)
         return [(self.themes[at], round(float(own[at]), 4)) for at in np.argsort(-own, kind="stable")]
 
-    def best(self, rows: np.ndarray) -> np.ndarray:
-        """Each card's likeliest theme, by its place; -1 if there is no model."""
-        return self.probabilities[rows].argmax(axis=1) if self.model else np.full(len(rows), -1)
+    def offered_themes(self, row: int) -> list[str]:
+        columns = np.flatnonzero(self.offered[row] * self.index.fronts[row])
+        return [
+            self.themes[at] for at in columns[np.argsort(-self.probabilities[row, columns], kind="stable")]
+        ]
 
 
 @threadpool_limits.wrap(limits=1)  # NumPy's and SciPy's threads would fight over small matrices.
@@ -65,38 +73,74 @@ def suggest(collection: Collection, index: Index, catalogue: Catalogue) -> Sugge
     if len(themes) < FEWEST_THEMES or not index.fronts.any():
         nothing = np.zeros((len(given), 0))
         return Suggestions(
-            index, annotations, themes, given, nothing, np.flatnonzero(~judged), np.zeros(0, int), None, ""
+            index,
+            annotations,
+            themes,
+            given,
+            nothing,
+            nothing,
+            np.flatnonzero(~judged),
+            np.zeros(0, int),
+            None,
+            "",
         )
     unlabelled = collection.unlabelled([index.cards[row] for row in np.flatnonzero(~judged)])
-    sorter, scores, probabilities = learn(
-        collection.reader, catalogue.themes, index.vectors, given, unlabelled
+    several, targets = catalogue.takes_several, given
+    if several:
+        targets = np.full(given.shape, np.nan)
+        rows = [row for row, said in enumerate(annotations) if said.themes is not None or said.answers]
+        targets[rows] = target_matrix([catalogue.answers(index.cards[row]) for row in rows], themes, True)
+    sorter, scores, probabilities, offered = learn(
+        collection.reader, catalogue.themes, index.vectors, targets, unlabelled, several
     )
-    useful = most_useful(scores, index.vectors, given, judged)
-    disputed = np.array(
-        [row for row in _disputed(probabilities, given) if not annotations[row].confirmed], int
+    useful = most_useful(scores, index.vectors, given, judged, several)
+    doubted = _disputed_answers(probabilities, targets) if several else _disputed(probabilities, given)
+    disputed = np.array([row for row in doubted if not annotations[row].confirmed], int)
+    model = f"review {fingerprint(catalogue.themes, targets)[:8]}"
+    return Suggestions(
+        index, annotations, themes, given, probabilities, offered, useful, disputed, sorter, model, several
     )
-    model = f"review {fingerprint(catalogue.themes, given)[:8]}"
-    return Suggestions(index, annotations, themes, given, probabilities, useful, disputed, sorter, model)
 
 
 def learn(
-    reader: Reader, themes: Mapping[str, str], vectors: np.ndarray, given: np.ndarray, unlabelled: np.ndarray
+    reader: Reader,
+    themes: Mapping[str, str],
+    vectors: np.ndarray,
+    targets: np.ndarray,
+    unlabelled: np.ndarray,
+    several: bool = False,
 ) -> Learned:
-    """`given` is (cards, themes) of booleans, with the themes in sorted order."""
-    rows, names = np.random.default_rng(0).permutation(np.flatnonzero(given.any(axis=1))), sorted(themes)
+    """`targets` has a row for every card, and the themes in sorted order."""
+    known, names = ~np.isnan(targets) if several else targets, sorted(themes)
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(known.any(axis=1)))
     # Past a few thousand labels the commonest themes give some up, so that refreshing stays quick.
-    rows = np.sort(rows[in_turns(given[rows].argmax(axis=1))[:_MOST_LEARNED]])
-    labels = [[names[at] for at in np.flatnonzero(row)] for row in given[rows]]
-    feature = reader.features[EMBEDDING]
-    sorter = Sorter([feature], themes=themes, network=feature.get_params()["network"], **vars(reader.cutting))
-    held_out = sorter.fit_vectors(reader.orienter, [feature], {EMBEDDING: vectors[rows]}, labels, unlabelled)
-    member: Any = sorter.ensemble_.members[EMBEDDING]
-    scores = member.classifier_.own_scores(vectors)
-    probabilities = sorter.ensemble_.confidence_.probabilities(
-        member.classifier_.with_self_training(scores, vectors)
+    rows = np.sort(rows[in_turns(strata(targets[rows]))[:_MOST_LEARNED]])
+    labels: list[Label] = [
+        {names[at]: bool(targets[row, at]) for at in np.flatnonzero(known[row])} for row in rows
+    ]
+    feature, setting = reader.features[EMBEDDING], "several" if several else "one"
+    sorter = Sorter([feature], themes=themes, themes_per_card=setting, **vars(reader.cutting))
+    held_out: Judgement = sorter.fit_vectors(
+        reader.orienter, [feature], {EMBEDDING: vectors[rows]}, labels, unlabelled
     )
-    probabilities[rows] = held_out
-    return Learned(sorter, scores, probabilities)
+    member: Any = sorter.ensemble_.members[EMBEDDING]
+    confidence = sorter.ensemble_.confidence_
+    if several:
+        scores = final = member.scores(vectors)
+        scores = scores + member.prior_
+    else:
+        scores = member.classifier_.own_scores(vectors)
+        final = member.classifier_.with_self_training(scores, vectors)
+    probabilities, offered = confidence.probabilities(final), confidence.given(final)
+    probabilities[rows], offered[rows] = held_out.probabilities, held_out.given
+    return Learned(sorter, scores, probabilities, offered)
+
+
+def _disputed_answers(probabilities: np.ndarray, targets: np.ndarray) -> list[int]:
+    """With several themes a card: those with a yes or a no that the model finds most unlikely."""
+    worst = np.nan_to_num(np.abs(targets - probabilities)).max(axis=1)
+    rows = np.flatnonzero(worst > 1 - _DISPUTED_BELOW)
+    return rows[np.argsort(-worst[rows], kind="stable")].tolist()
 
 
 def _given(annotations: Sequence[Annotation], themes: Sequence[str]) -> np.ndarray:

@@ -1,56 +1,94 @@
 """The product rule over one member per feature, and how far to trust its answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
 from feldpost.features.base import EMBEDDING
-from feldpost.models.confidence import Confidence
+from feldpost.models.confidence import Confidence, Judgement
 from feldpost.models.member import Blend, Member
+from feldpost.models.second_look import CAREFUL, SecondLook
 from feldpost.models.verdict import Prediction
+from feldpost.models.yes_no_confidence import YesNoConfidence
+from feldpost.scans.card import Card
 
 Vectors = Mapping[str, np.ndarray]
+Pictures = Callable[[int], Card]
+"""The upright card in a row, for a second look."""
 
 
 class Ensemble(BaseEstimator):
     """From the cards' vectors, by feature, to their themes. Its members are fitted in place."""
 
     def __init__(
-        self, themes: Sequence[str], members: Mapping[str, Member | Blend], target_precision: float = 0.95
+        self,
+        themes: Sequence[str],
+        members: Mapping[str, Member | Blend],
+        target_precision: float = 0.95,
+        several: bool = False,
+        second_look: SecondLook | None = None,
     ) -> None:
         self.themes = themes
         self.members = members
         self.target_precision = target_precision
+        self.several = several
+        self.second_look = second_look
 
-    def fit_held_out(self, vectors: Vectors, targets: np.ndarray) -> np.ndarray:
-        """Fit, and give each card's probabilities from members that did not learn from it."""
+    def fit_held_out(self, vectors: Vectors, targets: np.ndarray) -> Judgement:
+        """Fit, and judge each card by members that did not learn from it."""
         # On matrices this small more threads are slower, and would make the model depend on the machine.
         with threadpool_limits(1):
             each = [member.fit_held_out(vectors[name], targets) for name, member in self.members.items()]
-        self.confidence_ = fit_confidence(np.sum(each, axis=0), targets, vectors, self.target_precision)
-        return self.confidence_.probabilities(np.sum(each, axis=0))
+            scores, likeness = np.sum(each, axis=0), likeness_vectors(vectors)
+            self.confidence_ = new_confidence(self.several, self.target_precision)
+            self.confidence_.fit(scores, targets, likeness)
+            if (second := self.second_look) and second.member:
+                own = second.member.fit_held_out(vectors[CAREFUL], targets)
+                second.calibrate(self.confidence_, scores, own, targets, likeness)
+        return self.confidence_.judge(scores, likeness)
+
+    @property
+    def words(self) -> Member | None:
+        """The member that knows the themes by their words."""
+        member = self.members.get(EMBEDDING)
+        return member if isinstance(member, Member) and member.reads_words else None
 
     def scores(self, vectors: Vectors) -> np.ndarray:
-        """The logarithm of the product of the members' probabilities."""
+        """The log of the product of the members' probabilities, or with several themes of their odds."""
         return np.sum([member.scores(vectors[name]) for name, member in self.members.items()], axis=0)
 
-    def probabilities(self, vectors: Vectors) -> np.ndarray:
-        return self.confidence_.probabilities(self.scores(vectors))
+    def judge(self, vectors: Vectors, pictures: Pictures) -> Judgement:
+        scores, likeness, second = self.scores(vectors), likeness_vectors(vectors), self.second_look
+        relevance = self.words and getattr(self.words.classifier_, "relevance_", None)
+        fits = relevance.probabilities(likeness) if relevance else None
+        if not second:
+            return self.confidence_.judge(scores, likeness, fits)
 
-    def predictions(self, vectors: Vectors) -> list[Prediction]:
-        scores = self.scores(vectors)
-        probabilities, further = self.confidence_.probabilities(scores), self.confidence_.further(scores)
-        doubts = self.confidence_.doubts(scores, likeness_vectors(vectors))
-        themes = list(map(str, self.themes))
-        ranked = np.argsort(-probabilities, axis=1, kind="stable")
-        return [
-            Prediction(tuple(themes[at] for at in order[: 1 + others].tolist()), doubt, row, themes)
-            for order, others, doubt, row in zip(
-                ranked, further.sum(axis=1), doubts, probabilities, strict=True
-            )
-        ]
+        def own_scores(rows: np.ndarray) -> np.ndarray:
+            assert second.member and second.feature
+            return second.member.scores(second.feature.transform([*map(pictures, rows)]).astype(float))
+
+        return second.revise(self.confidence_, scores, likeness, fits, own_scores)
+
+    def predictions(self, vectors: Vectors, pictures: Pictures) -> list[Prediction]:
+        judged, themes = self.judge(vectors, pictures), list(map(str, self.themes))
+        ranked = np.argsort(-judged.probabilities, axis=1, kind="stable")
+
+        def named(marks: np.ndarray) -> list[tuple[str, ...]]:
+            in_order = np.take_along_axis(marks, ranked, axis=1)
+            names = [themes[at] for at in ranked[in_order].tolist()]
+            ends = np.cumsum(in_order.sum(axis=1)).tolist()
+            return [tuple(names[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
+
+        marked = map(named, (judged.given, judged.likely, judged.unsure))
+        rows = zip(*marked, judged.doubts, judged.probabilities, strict=True)
+        return [Prediction(*row, themes) for row in rows]  # type: ignore[call-arg]
+
+
+def new_confidence(several: bool, target_precision: float = 0.95) -> Confidence:
+    return (YesNoConfidence if several else Confidence)(target_precision)
 
 
 def stack(cards: Sequence[Vectors]) -> dict[str, np.ndarray]:
@@ -60,17 +98,5 @@ def stack(cards: Sequence[Vectors]) -> dict[str, np.ndarray]:
 
 def likeness_vectors(vectors: Vectors) -> np.ndarray:
     """The vectors in which a card counts as like or unlike the training cards."""
-    return (
-        vectors[EMBEDDING] if EMBEDDING in vectors else max(vectors.values(), key=lambda rows: rows.shape[1])
-    )
-
-
-def fit_confidence(
-    held_out: np.ndarray, targets: np.ndarray, vectors: Vectors, target_precision: float
-) -> Confidence:
-    return Confidence(target_precision).fit(held_out, targets, likeness_vectors(vectors))
-
-
-def target_matrix(labels: Sequence[Sequence[str]], themes: Sequence[str]) -> np.ndarray:
-    """(cards, themes) of booleans."""
-    return np.array([[theme in given for theme in themes] for given in labels], bool).reshape(-1, len(themes))
+    every_cards = (rows for name, rows in vectors.items() if name != CAREFUL)
+    return vectors[EMBEDDING] if EMBEDDING in vectors else max(every_cards, key=lambda rows: rows.shape[1])

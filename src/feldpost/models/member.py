@@ -8,10 +8,11 @@ from sklearn.base import BaseEstimator, clone
 
 from feldpost.models.forest import Forest
 from feldpost.models.probe import WordProbe
+from feldpost.models.relevance import Relevance
+from feldpost.models.targets import FOLDS, folds, theme_order
 
-VERSION = 1
+VERSION = 2
 """Raise it when any classifier gives other scores: the search keeps them in the cache."""
-FOLDS = 5
 BLEND, BLENDED = "blend", ("forest", "linear")
 
 
@@ -37,23 +38,23 @@ class Member(BaseEstimator):
         return self
 
     def fit(self, vectors: np.ndarray, targets: np.ndarray) -> Self:
-        rows, themes = np.nonzero(targets)
-        self._start(targets).fit(vectors[rows], themes)
+        self._start(targets)
+        rows, classes = np.nonzero(targets[:, self.columns_])
+        self.classifier_.fit(vectors[rows], classes)
         return self
 
     def fit_held_out(self, vectors: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Fit, and give each card's scores from a classifier that did not learn from it."""
         if isinstance(self.classifier, Forest):
-            rows, themes = np.nonzero(targets)
-            return self._widen(self._start(targets).fit_held_out(vectors[rows], themes, rows))
-        scores = np.zeros(targets.shape)
-        folds = _folds(targets)
-        for fold in np.unique(folds):
-            held = folds == fold
-            if self.reads_words or not held.all():
-                scores[held] = self.fit(vectors[~held], targets[~held]).scores(vectors[held])
-        self.fit(vectors, targets)
-        return scores
+            self._start(targets)
+            rows, classes = np.nonzero(targets[:, self.columns_])
+            return self._widen(self.classifier_.fit_held_out(vectors[rows], classes, rows))
+        return self._by_folds(vectors, targets)
+
+    def relevance(self, vectors: np.ndarray, targets: np.ndarray) -> Relevance | None:
+        """What a fit on these cards would say of cards that no theme fits, without the rest of that fit."""
+        rows, themes = np.nonzero(targets)
+        return self.classifier.relevance(vectors[rows], themes) if self.reads_words else None
 
     def scores(self, vectors: np.ndarray) -> np.ndarray:
         if not len(vectors):
@@ -62,14 +63,22 @@ class Member(BaseEstimator):
             return self.classifier_.predict_log_proba(vectors)
         return self._widen(self.classifier_.predict_proba(vectors))
 
-    def _start(self, targets: np.ndarray) -> Any:
-        self.theme_count_ = targets.shape[1]
-        self.classifier_ = clone(self.classifier)
-        return self.classifier_
+    def _by_folds(self, vectors: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        scores, dealt = np.zeros(targets.shape), folds(targets)
+        for held in (dealt == fold for fold in np.unique(dealt)):
+            if self.reads_words or not held.all():
+                scores[held] = self.fit(vectors[~held], targets[~held]).scores(vectors[held])
+        self.fit(vectors, targets)
+        return scores
+
+    def _start(self, targets: np.ndarray) -> None:
+        self.theme_count_, self.classifier_ = targets.shape[1], clone(self.classifier)
+        # A classifier's random draws follow its classes' order, which must not follow their names.
+        self.columns_ = np.arange(self.theme_count_) if self.reads_words else theme_order(targets)
 
     def _widen(self, probabilities: np.ndarray) -> np.ndarray:
         widened = np.zeros((len(probabilities), self.theme_count_))
-        widened[:, self.classifier_.classes_] = probabilities
+        widened[:, np.take(self.columns_, self.classifier_.classes_)] = probabilities
         return np.log(widened + self.floor)
 
 
@@ -91,15 +100,6 @@ class Blend(BaseEstimator):
 
     def scores(self, vectors: np.ndarray) -> np.ndarray:
         return np.mean([member.scores(vectors) for member in self.members], axis=0)
-
-
-def _folds(targets: np.ndarray) -> np.ndarray:
-    """Deal each theme's cards round the folds, shuffled, so that even a theme of two is spread."""
-    shuffled = np.random.default_rng(0).permutation(len(targets))
-    by_theme = shuffled[np.argsort(targets[shuffled].argmax(axis=1), kind="stable")]
-    folds = np.empty(len(targets), int)
-    folds[by_theme] = np.arange(len(targets)) % FOLDS
-    return folds
 
 
 def fewest_training_cards(cards: int) -> int:

@@ -8,7 +8,7 @@ Its logits are the sum of four parts, of which the last three vanish without lab
 - a bonus for closely resembling one labelled card, as the cards of a series do.
 
 Self-training: while labels are few, a second such classifier also learns from the first one's surest guesses
-among the unlabelled cards, and the two are averaged. The second alone would be too sure.
+among the unlabelled cards that some theme fits, and the two are mixed. The second alone would be too sure.
 """
 
 from collections.abc import Mapping
@@ -19,9 +19,11 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
+from feldpost.models.relevance import FEWEST_UNLABELLED, FITS, Relevance, directions
 from feldpost.models.ridge import balanced_weights
 
 _TRUST_DEVIATION = 0.2
+_LABELS_THAT_FREE_THE_FIT = 40
 _CENTRING = 0.5
 _CARDS_FOR_HALF_A_MEAN = 10
 _MOST_EXAMPLES = 1000
@@ -29,7 +31,6 @@ _COMPARED_AT_ONCE = 2048
 _INVERSE_TEMPERATURE = 1.2
 """The parts are fitted a little flatter than is calibrated, so that nearly right cards still teach."""
 _FEW_LABELS = 400
-_FEWEST_UNLABELLED = 50
 _MOST_GUESSES = 400
 _GUESSES_PER_THEME = 20
 _SURE = 0.6
@@ -39,37 +40,51 @@ class WordProbe(ClassifierMixin, BaseEstimator):
     """`words` is (themes, width), from `theme_vectors`. Labels index it; any theme may have no example.
 
     `constants` are the encoder's: they suit its embeddings, in every collection. `unlabelled` holds the
-    vectors of other cards of the same collection.
+    vectors of other cards of the same collection. With `rivals` it also tells where no theme fits.
     """
 
     def __init__(
-        self, words: np.ndarray, constants: Mapping[str, float], unlabelled: np.ndarray | None = None
+        self,
+        words: np.ndarray,
+        constants: Mapping[str, float],
+        unlabelled: np.ndarray | None = None,
+        rivals: np.ndarray | None = None,
     ) -> None:
         self.words = words
         self.constants = constants
         self.unlabelled = unlabelled
+        self.rivals = rivals
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         self.classes_ = np.arange(len(self.words))
         weights, biases = self.constants["word_logits"] * _contrasts(self.words), np.zeros(len(self.words))
-        rows, labels = np.asarray(X, np.float32), np.asarray(y, int)
+        rows, labels = np.asarray(X, np.float32).reshape(-1, len(weights)), np.asarray(y, int)
+        self.word_skill_ = float(np.mean([*((rows @ weights).argmax(axis=1) == labels), 1, 1]))
         self.centre_ = np.zeros(len(weights), np.float32)
         self.examples_, self.example_themes_ = np.zeros((0, len(weights)), np.float32), labels
         if len(labels):
             self.centre_ = np.average(rows, axis=0, weights=balanced_weights(labels)).astype(np.float32)
             weights, biases = _with_labels(weights, rows, labels, self.centre_, self.constants)
             kept = _some_of_each_theme(labels)
-            self.examples_, self.example_themes_ = self._directions(rows[kept]), labels[kept]
+            self.examples_, self.example_themes_ = directions(rows[kept], self.centre_), labels[kept]
         self.weights_, self.biases_ = _INVERSE_TEMPERATURE * weights, _INVERSE_TEMPERATURE * biases
         self.self_trained_: WordProbe | None = None
-        pool = self.unlabelled
-        if pool is not None and len(pool) >= _FEWEST_UNLABELLED and len(labels) < _FEW_LABELS:
-            cards, guesses = _surest_guesses(self.predict_proba(pool))
-            examples = np.concatenate([rows.reshape(-1, len(weights)), pool[cards]])
-            self.self_trained_ = WordProbe(self.words, self.constants).fit(
-                examples, np.concatenate([labels, guesses])
-            )
+        self.relevance_, pool = self.relevance(rows, labels), self.unlabelled
+        if pool is not None and len(pool) >= FEWEST_UNLABELLED and len(labels) < _FEW_LABELS:
+            own = self.own_scores(pool)
+            fits = self.relevance_.probabilities(pool) >= FITS if self.relevance_ else True
+            for _ in range(int(self.constants["self_training_rounds"])):
+                probabilities = np.exp(self.with_self_training(own, pool))
+                cards, guesses = _surest_guesses(probabilities * fits)
+                self.self_trained_ = WordProbe(self.words, self.constants).fit(
+                    np.concatenate([rows, pool[cards]]), np.concatenate([labels, guesses])
+                )
         return self
+
+    def relevance(self, X: np.ndarray, y: np.ndarray) -> Relevance | None:
+        if self.rivals is None:
+            return None
+        return Relevance(self.words, self.rivals).fit(X.reshape(-1, self.words.shape[1]), y, self.unlabelled)
 
     def predict_log_proba(self, X: np.ndarray) -> np.ndarray:
         return self.with_self_training(self.own_scores(X), X)
@@ -82,7 +97,8 @@ class WordProbe(ClassifierMixin, BaseEstimator):
     def with_self_training(self, own: np.ndarray, X: np.ndarray) -> np.ndarray:
         if self.self_trained_ is None:
             return own
-        return np.logaddexp(own, self.self_trained_.predict_log_proba(X)) - np.log(2)
+        share = self.constants["self_training_share"]
+        return np.logaddexp(own + np.log(1 - share), self.self_trained_.predict_log_proba(X) + np.log(share))
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))
@@ -100,10 +116,6 @@ class WordProbe(ClassifierMixin, BaseEstimator):
             nearest /= np.sqrt(np.einsum("ij,ij->i", centred, centred))[:, None] + 1e-3
             logits[:, themes] += self.constants["twin_logits"] * nearest.clip(min=0) ** 4
         return logits
-
-    def _directions(self, rows: np.ndarray) -> np.ndarray:
-        centred = rows - self.centre_
-        return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-3)
 
 
 def _surest_guesses(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -135,8 +147,10 @@ def _with_labels(
     seen, labels = np.unique(y, return_inverse=True)
     # Some words suit every card of a collection. The centre shows which, as far as it covers the themes.
     biases = -_CENTRING * len(seen) / words.shape[1] * centre @ words
+    # The more labels each theme has, the less the words need to hold the fit back.
+    freedom = max(1.0, float(np.median(np.bincount(labels))) / _LABELS_THAT_FREE_THE_FIT)
     trust, correction = _correct(
-        (rows @ words + biases)[:, seen], rows - centre, labels, constants["correction_deviation"]
+        (rows @ words + biases)[:, seen], rows - centre, labels, constants["correction_deviation"], freedom
     )
     discriminant, offsets = _discriminant(rows - centre, labels, constants)
     weights, biases = trust * words, trust * biases
@@ -146,14 +160,15 @@ def _with_labels(
 
 
 def _correct(
-    logits: np.ndarray, rows: np.ndarray, labels: np.ndarray, deviation: float
+    logits: np.ndarray, rows: np.ndarray, labels: np.ndarray, deviation: float, freedom: float
 ) -> tuple[float, np.ndarray]:
     """The likeliest `trust` and `correction` in `trust * logits + rows @ correction`, under normal priors."""
+    deviation, usual = deviation * freedom, 1 / freedom
     truth, shares = np.eye(logits.shape[1])[labels], balanced_weights(labels)
 
     def unpack(deviations: np.ndarray) -> tuple[float, np.ndarray]:
         correction = deviation * deviations[1:].reshape(rows.shape[1], -1)
-        return 1 + _TRUST_DEVIATION * deviations[0], correction.astype(np.float32)
+        return usual + _TRUST_DEVIATION * deviations[0], correction.astype(np.float32)
 
     def loss(deviations: np.ndarray) -> tuple[float, np.ndarray]:
         trust, correction = unpack(deviations)

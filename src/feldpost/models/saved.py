@@ -3,13 +3,14 @@
 manifest.json   the format version and the checksum of every other file
 estimator.json  the tree of estimators, each with its settings and what it learned
 arrays.npz      the arrays that the tree points at
-network/        the pretrained graphs, in a model that needs them
+network/        the pretrained graph, in a model that needs it; network-2/ and so on have any further ones
 """
 
 import hashlib
 import importlib
 import json
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +19,26 @@ from sklearn.base import BaseEstimator
 
 from feldpost import __version__
 from feldpost.errors import FeldpostError
+from feldpost.pretrained.checkpoints import SIGLIP
 from feldpost.pretrained.encoder import Encoder
+from feldpost.storage.fingerprints import fingerprint
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
 _RENAMED_IN_2 = {"sharpness_": "inverse_temperature_", "self_taught_": "self_trained_"}
+_ADDED_IN_3: dict[str, dict[str, Any]] = {
+    "Sorter": {"themes_per_card": "one", "careful": False},
+    "Ensemble": {"several": False, "second_look": None},
+    "WordProbe": {"rivals": None, "relevance_": None, "word_skill_": 1.0},
+    "Network": {"model": SIGLIP.name},
+}
 
 
 def save(estimator: BaseEstimator, folder: Path, *, with_network: bool = False) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise FeldpostError(f"{folder} is not empty. Name a new folder for the model.")
     folder.mkdir(parents=True, exist_ok=True)
-    writer = _Writer(folder / "network" if with_network else None)
+    writer = _Writer(folder if with_network else None)
     (folder / "estimator.json").write_text(json.dumps(writer.encode(estimator), indent=1), encoding="utf-8")
     np.savez_compressed(folder / "arrays.npz", *writer.arrays, allow_pickle=False)
     files = sorted(path for path in folder.rglob("*") if path.is_file())
@@ -39,20 +48,27 @@ def save(estimator: BaseEstimator, folder: Path, *, with_network: bool = False) 
 
 
 def load(folder: Path) -> Any:
-    migration = _to_format_2 if _checked_format(folder) == 1 else None
+    migration = partial(_migrated, _checked_format(folder))
     tree = json.loads((folder / "estimator.json").read_text(encoding="utf-8"), object_hook=migration)
     with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
-        return _decode(tree, arrays, folder.absolute() / "network")
+        return _decode(tree, arrays, folder.absolute())
 
 
-def _to_format_2(node: dict[str, Any]) -> dict[str, Any]:
-    if "state" in node:
-        node["state"] = {_RENAMED_IN_2.get(name, name): held for name, held in node["state"].items()}
-        if node["class"].endswith(".WordProbe"):
-            from feldpost.pretrained.network import Network  # Format 1 knew no other encoder.
-
-            node["state"]["constants"] = {"mapping": [list(pair) for pair in Network.probe_constants.items()]}
-    return node
+def _migrated(written_in: int, node: dict[str, Any]) -> dict[str, Any]:
+    if "state" not in node or written_in == FORMAT:
+        return node
+    kind = node["class"].rpartition(".")[2]
+    state = {_RENAMED_IN_2.get(name, name): held for name, held in node["state"].items()}
+    state |= _ADDED_IN_3.get(kind, {})
+    # Before format 3 there was one network, and a member's classes were its themes.
+    if kind == "WordProbe":
+        state["constants"] = {"mapping": [list(pair) for pair in SIGLIP.probe_constants.items()]}
+    if kind in ("Siglip", "NetworkOrienter") and not state["network"]:
+        settings = {"folder": None, "precision": "int8", "model": SIGLIP.name}
+        state["network"] = {"class": "feldpost.pretrained.network.Network", "state": settings}
+    if "theme_count_" in state:
+        state["columns_"] = list(range(state["theme_count_"]))
+    return node | {"state": state, "files": "network"}
 
 
 def _checked_format(folder: Path) -> int:
@@ -79,8 +95,10 @@ def _checksum(path: Path) -> str:
 
 
 class _Writer:
-    def __init__(self, network_folder: Path | None) -> None:
-        self.network_folder = network_folder
+    def __init__(self, folder: Path | None) -> None:
+        """Without a `folder`, no network is written."""
+        self.folder = folder
+        self.networks: dict[str, str] = {}
         self.arrays: list[np.ndarray] = []
 
     def encode(self, value: Any) -> Any:
@@ -102,30 +120,36 @@ class _Writer:
         if not kind.__module__.startswith("feldpost."):
             raise FeldpostError(f"A saved model holds feldpost's own estimators only, not {kind.__name__}.")
         state = {name: held for name, held in vars(estimator).items() if not name.startswith("_")}
+        node = {"class": f"{kind.__module__}.{kind.__name__}"}
         if isinstance(estimator, Encoder):
-            state["folder"] = None  # A place on this machine.
-            if self.network_folder and not self.network_folder.exists():
-                estimator.export(self.network_folder)
-        encoded = {name: self.encode(held) for name, held in state.items()}
-        return {"class": f"{kind.__module__}.{kind.__name__}", "state": encoded}
+            state |= estimator.portable_params()
+            node |= {"files": self._export(estimator, self.folder)} if self.folder else {}
+        return node | {"state": {name: self.encode(held) for name, held in state.items()}}
+
+    def _export(self, encoder: Encoder, folder: Path) -> str:
+        if (key := fingerprint(encoder)) not in self.networks:
+            self.networks[key] = f"network-{len(self.networks) + 1}" if self.networks else "network"
+            encoder.export(folder / self.networks[key])
+        return self.networks[key]
 
 
-def _decode(node: Any, arrays: Mapping[str, np.ndarray], network_folder: Path) -> Any:
+def _decode(node: Any, arrays: Mapping[str, np.ndarray], folder: Path) -> Any:
     if isinstance(node, list):
-        return [_decode(held, arrays, network_folder) for held in node]
+        return [_decode(held, arrays, folder) for held in node]
     if not isinstance(node, dict):
         return node
     if "array" in node:
         return arrays[node["array"]]
     if "mapping" in node:
-        return dict(_decode(node["mapping"], arrays, network_folder))
+        return dict(_decode(node["mapping"], arrays, folder))
     kind = _estimator_class(node["class"])
     estimator = object.__new__(kind)
-    vars(estimator).update(
-        {key: _decode(held, arrays, network_folder) for key, held in node["state"].items()}
-    )
-    if isinstance(estimator, Encoder) and network_folder.is_dir():
-        estimator.use_export(network_folder)
+    vars(estimator).update({key: _decode(held, arrays, folder) for key, held in node["state"].items()})
+    if (
+        isinstance(estimator, Encoder)
+        and (files := folder / Path(node.get("files", "network")).name).is_dir()
+    ):
+        estimator.use_export(files)
     return estimator
 
 

@@ -49,7 +49,8 @@ class NetworkOrienter(Orienter):
 
     def fit(self, upright_cards: Sequence[Card], y: Any = None) -> Self:
         """Keep the shipped heads, so that a saved model has those that go with its graph."""
-        self.heads_ = (self.network or default_encoder()).orientation_heads()
+        self.network = self.network or default_encoder().for_turning()
+        self.heads_ = self.network.orientation_heads()
         return self
 
     def orient(self, card: Card) -> Orientation:
@@ -66,7 +67,7 @@ class NetworkOrienter(Orienter):
 
     @cached_property
     def _voters(self) -> tuple[Encoder, np.ndarray, str]:
-        encoder = self.network or default_encoder()
+        encoder = self.network or default_encoder().for_turning()
         heads = (self.heads_ if hasattr(self, "heads_") else encoder.orientation_heads()).astype(float)
         return encoder, heads, fingerprint("votes", encoder, heads)
 

@@ -141,11 +141,14 @@ def _orientation_table(scanned: Scanned, tiny: np.ndarray, sample: int) -> Table
 
     def row(name: str, length: str, answers: Sequence[np.ndarray]) -> list[str]:
         tallies = [
-            Tally((answer == scanned.turns)[split.test].astype(float), classes[split.test])
+            Tally(
+                (answer == scanned.turns)[split.test].astype(float),
+                np.eye(len(kinds), dtype=bool)[classes[split.test]],
+            )
             for answer, split in zip(answers, splits, strict=True)
         ]
         by_kind = (
-            [each.right[each.themes == kind].mean() for each in tallies if kind in each.themes]
+            [each.right[each.themes[:, kind]].mean() for each in tallies if each.themes[:, kind].any()]
             for kind in range(len(kinds))
         )
         shares = [each.accuracy for each in tallies], *by_kind, [each.class_average for each in tallies]

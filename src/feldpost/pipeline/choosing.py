@@ -20,15 +20,17 @@ def load(model: str | os.PathLike[str] | None = None) -> Sorter:
     return find_model(model, Project.around(Path.cwd())).load()
 
 
-def words_only(themes: Mapping[str, str], project: Project | None) -> Sorter:
+def words_only(themes: Mapping[str, str], project: Project | None, *, several: bool, careful: bool) -> Sorter:
     """A Sorter that needs no training. In a project it cuts and turns cards as the project does."""
     if not project:
-        return Sorter(themes=themes).fit()
+        return Sorter(themes=themes, themes_per_card="several" if several else "one", careful=careful).fit()
     settings = project.settings
     return Sorter(
         themes=themes,
         orientation="none" if settings.orientation == "none" else "network",
         network=project.encoder,
         target_precision=settings.ensemble.target_precision,
+        themes_per_card="several" if several else settings.themes_per_card,
+        careful=careful or settings.network.careful,
         **settings.cards.model_dump(),
     ).fit()

@@ -10,6 +10,7 @@ from feldpost.experiments.table import Table
 from feldpost.features.faces import Faces
 from feldpost.formats.boxes import read_boxes
 from feldpost.models.reader import Reader
+from feldpost.models.targets import rarest_themes, strata
 from feldpost.orientation.base import Orienter
 from feldpost.papers.gabor_paper import gabor_tables
 from feldpost.papers.postcard_paper import FEATURES, Scanned, faces_table, theme_tables
@@ -30,10 +31,8 @@ def postcards(project: Project, boxes: Path | None) -> list[Table]:
     if not faces or project.collection(Reader(project.cutting, Orienter())).catalogue().themes:
         training = _training(project)
         features = {name: training.compute_feature(name)[0] for name in FEATURES}
-        splits = paper_splits(training.targets.argmax(axis=1))
-        tables = theme_tables(
-            _as_scanned(training), training.targets, features, splits, project.settings.data.sample
-        )
+        splits = paper_splits(strata(targets := _one_each(training)))
+        tables = theme_tables(_as_scanned(training), targets, features, splits, project.settings.data.sample)
         data_hash = training.examples.data_hash
     if faces:
         tables, data_hash = [*tables, faces[0]], data_hash or faces[1]
@@ -44,7 +43,7 @@ def gabor(project: Project, single: str | None, pair: tuple[str, str] | None) ->
     training = _training(project)
     signatures = training.compute_feature("gabor")[1]
     tables = gabor_tables(
-        signatures, training.targets.argmax(axis=1), list(training.themes), single=single, pair=pair
+        signatures, rarest_themes(_one_each(training)), list(training.themes), single=single, pair=pair
     )
     return _logged(project, "gabor", tables, training.examples.data_hash)
 
@@ -55,6 +54,15 @@ def _training(project: Project) -> Training:
     if not training.repeats:
         raise FeldpostError("The experiments need themes with two labelled cards or more. Label more cards.")
     return training
+
+
+def _one_each(training: Training) -> np.ndarray:
+    """The papers give a card one theme, and any of its themes is right."""
+    if not (training.targets == 1).any(axis=1).all():
+        raise FeldpostError(
+            "The papers' experiments need a theme on every labelled card. Set `themes_per_card: one`."
+        )
+    return training.targets == 1
 
 
 def _as_scanned(training: Training) -> Scanned:

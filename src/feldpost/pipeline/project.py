@@ -78,10 +78,9 @@ class Project:
 
     @cached_property
     def encoder(self) -> Encoder:
-        folder = self.settings.network.folder
-        return default_encoder(
-            folder and str(self.root / Path(folder).expanduser()), self.settings.network.precision
-        )
+        network = self.settings.network
+        folder = network.folder and str(self.root / Path(network.folder).expanduser())
+        return default_encoder(folder, network.precision, network.model)
 
     @cached_property
     def cutting(self) -> Cutting:
@@ -121,10 +120,10 @@ class Project:
         """It turns cards as the project's models do. An SVM exists only once it is trained."""
         method, orienter = self.settings.orientation, Orienter()
         if method == "network" or (method == "auto" and EMBEDDING in self.settings.features):
-            orienter = NetworkOrienter(self.encoder)
+            orienter = NetworkOrienter(self.encoder.for_turning())
         elif method != "none" and (champion := locate_champion(self.store)):
             orienter = champion.load().orienter_
-        embeddings |= isinstance(orienter, NetworkOrienter)  # They come with the turn.
+        embeddings |= getattr(orienter, "network", None) is self.encoder  # They come with the turn.
         return Reader(self.cutting, orienter, [feature_class(EMBEDDING)(self.encoder)] * embeddings)
 
     def collection(
@@ -142,7 +141,7 @@ class Project:
         # Other scans can be sorted where the project's own data is missing, as in a fresh clone.
         themes = read_themes(theme_list) if inside or not files or theme_list.exists() else {}
         sources = Sources(files or (), LabelSheet(), themes, self.settings.pairs, names={})
-        sources = replace(sources, cropping=self._cropping)
+        sources = replace(sources, cropping=self._cropping, themes_per_card=self.settings.themes_per_card)
         if files and not inside:
             return sources
         sheet = read_sheet_or_folders(self.root / data.labels, data.labels_from_folders, self.files, themes)

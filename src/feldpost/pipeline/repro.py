@@ -51,7 +51,7 @@ def reproduce(project: Project, target: str = "publish") -> bool:
         collection = cut_for_training(project, project.decisions)[0]
         collection.note_whereabouts()
         project.log.open("a").close()
-        stamps.migrate_stages(project.root)
+        stamps.migrate_stages(project.root, "themes_per_card" in project.settings.model_fields_set)
         if project.settings.code == stamps.FOLDER:
             stamps.write_stamps(project.root)
         watch_scans(project.root, project.scans, project.files)

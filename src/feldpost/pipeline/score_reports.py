@@ -1,13 +1,12 @@
 """The tables and pictures that show how a training run did on its test cards."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from feldpost.experiments import charts, evaluation
-from feldpost.experiments.evaluation import Outcome
+from feldpost.experiments.evaluation import Tested
 from feldpost.experiments.results import Results
 from feldpost.formats.sheets import csv_bytes
 from feldpost.pipeline.training import Training
@@ -21,31 +20,20 @@ _COMBINATION_COLUMNS = [
     "accuracy",
     "accuracy_std",
     "cost_ms",
+    *("micro_f1", "micro_f1_std", "macro_f1", "macro_f1_std"),
 ]
 
 
-def theme_rows(training: Training, repeats: Sequence[Outcome]) -> list[dict[str, Any]]:
-    counts = evaluation.confusion(repeats, training.targets)
-    return [
-        {
-            "theme": theme,
-            "cards": int(training.targets[:, at].sum()),
-            "precision": _share(counts[at, at], counts[:, at].sum()),
-            "recall": _share(counts[at, at], counts[at].sum()),
-        }
-        for at, theme in enumerate(training.themes)
-    ]
+def theme_rows(training: Training, tested: Tested) -> list[dict[str, Any]]:
+    cards = (training.targets == 1).sum(axis=0).tolist()
+    rows = zip(training.themes, cards, evaluation.theme_scores(tested), strict=True)
+    return [{"theme": theme, "cards": count, **scores} for theme, count, scores in rows]
 
 
-def _share(part: int, whole: int) -> float | None:
-    return round(float(part / whole), 4) if whole else None
-
-
-def write_score_reports(
-    training: Training, results: Results, repeats: Sequence[Outcome], folder: Path
-) -> None:
-    themes = list(training.themes)
-    counts = evaluation.confusion(repeats, training.targets)
+def write_score_reports(training: Training, results: Results, tested: Tested, folder: Path) -> None:
+    themes, counts = [*training.themes, "(none)"], evaluation.confusion(tested)
+    if not (counts[-1].any() or counts[:, -1].any()):
+        themes, counts = themes[:-1], counts[:-1, :-1]
     rows: list[dict[str, Any]] = [run.parameters | run.metrics for run in results.combinations]
     answers = [[themes[true], themes[given]] for (true, given), n in np.ndenumerate(counts) for _ in range(n)]
     files = {
@@ -54,22 +42,24 @@ def write_score_reports(
         ),
         "themes.csv": csv_bytes(list(results.themes[0]), (list(row.values()) for row in results.themes)),
         "answers.csv": csv_bytes(["label", "given"], answers),
-        "combinations.png": charts.combinations_chart(rows, str(results.chosen["features"])),
+        "combinations.png": charts.combinations_chart(rows, str(results.chosen["features"]), results.measure),
+        "themes.png": charts.themes_chart(results.themes),
         "confusion.png": charts.confusion_chart(counts, themes),
-        "mistakes.png": _mistakes_sheet(training, repeats),
+        "mistakes.png": _mistakes_sheet(training, tested),
     }
     for name, content in files.items():
         write_atomically(folder / name, content)
 
 
-def _mistakes_sheet(training: Training, repeats: Sequence[Outcome]) -> bytes:
+def _mistakes_sheet(training: Training, tested: Tested) -> bytes:
     themes, labelled = list(training.themes), training.examples.labelled
-    mistakes = evaluation.worst_mistakes(repeats, training.targets, _MISTAKES_SHOWN)
+    mistakes = evaluation.worst_mistakes(tested, _MISTAKES_SHOWN)
     entries = [labelled[card] for card, _, _ in mistakes]
     shown = [
         (
             card.pixels,
-            f"{entry.file[-32:]}\nlabel: {'; '.join(entry.themes)}\ngiven: {themes[given]} ({sure:.0%})",
+            f"{entry.file[-32:]}\nlabel: {'; '.join(entry.themes)}\ngiven ({sure:.0%}): "
+            + ("; ".join(themes[at] for at in given) or "none"),
         )
         for card, entry, (_, given, sure) in zip(training.cards(entries), entries, mistakes, strict=True)
     ]

@@ -18,7 +18,9 @@ from pydantic import (
 
 from feldpost.collection.pairs import Pattern, shares_wildcards
 from feldpost.errors import UsageError
+from feldpost.models.targets import ThemesPerCard
 from feldpost.orientation.base import OrientationMethod
+from feldpost.pretrained.checkpoints import FIRST_RELEASED
 
 Model = TypeVar("Model", bound="Section")
 ClassifierName = Literal["forest", "linear", "rbf", "committee", "blend"]
@@ -71,6 +73,8 @@ class Cards(Section):
 class NetworkSettings(Section):
     folder: str | None
     precision: Literal["int8", "float32"]
+    model: str | None = FIRST_RELEASED
+    careful: bool = False
 
 
 class EnsembleSettings(Section):
@@ -100,6 +104,7 @@ class Settings(Section):
 
     data: Data
     cards: Cards
+    themes_per_card: ThemesPerCard = "auto"
     orientation: OrientationMethod
     network: NetworkSettings
     features: list[str] = Field(min_length=1)
@@ -152,7 +157,8 @@ def read_settings(path: Path) -> Settings:
         given = yaml.safe_load(path.read_bytes())
     except (OSError, yaml.YAMLError) as error:
         raise UsageError(f"{path} cannot be read: {error}") from error
-    if isinstance(given, dict) and (missing := [key for key in Settings.model_fields if key not in given]):
+    required = [key for key, field in Settings.model_fields.items() if field.is_required()]
+    if isinstance(given, dict) and (missing := [key for key in required if key not in given]):
         slip = get_close_matches(missing[0], [str(key) for key in given], n=1, cutoff=0.75)
         if slip and slip[0] not in Settings.model_fields:
             raise UsageError(f"params.yaml: {_unknown('key', slip[0], list(Settings.model_fields))}.")

@@ -12,12 +12,14 @@ from feldpost.errors import FeldpostError, UsageError
 from feldpost.features.base import feature_class
 from feldpost.formats.report import PROBLEMS_SHOWN, label_report
 from feldpost.formats.themes import read_themes
+from feldpost.models.targets import takes_several
 from feldpost.pipeline import stamps
 from feldpost.pipeline.inventory import INVENTORY, watch_scans
 from feldpost.pipeline.project import UNFINISHED, Project, list_collection, read_sheet_or_folders
 from feldpost.pipeline.repro import change_settings
 from feldpost.pipeline.settings import packaged
 from feldpost.pipeline.versioning import UNION_MERGE, first_commit, start_repository
+from feldpost.pretrained.encoder import default_encoder
 from feldpost.storage.atomic import write_atomically
 from feldpost.storage.journal import append_lines
 
@@ -76,6 +78,7 @@ def create_project(
 
     changes: dict[str, Any] = {"data.scans": _as_setting(scans, root), "code": stamps.FOLDER}
     changes["data.labels_from_folders"] = labels_from_folders
+    changes["network.model"] = default_encoder().name
     changes |= {"features": list(dict.fromkeys(features))} if features else {}
     for name, given in sheets.items():
         changes[f"data.{name}"] = _as_setting(given.resolve(), root) if given else f"{name}.csv"
@@ -88,8 +91,9 @@ def create_project(
         (root / "decisions.jsonl").touch()
         watch_scans(root, scans, files)
         _put_under_version_control(root, scans, ["dvc.yaml", "params.yaml", "decisions.jsonl", *new_sheets])
-    labelled = (label.themes for label in sheet.labels)
-    return Project(root), label_report(labelled, listed, sheet.problems, PROBLEMS_SHOWN)
+    labels_given = [label.themes for label in sheet.labels]
+    several = takes_several("auto", labels_given)
+    return Project(root), label_report(labels_given, listed, sheet.problems, several, PROBLEMS_SHOWN)
 
 
 @contextmanager

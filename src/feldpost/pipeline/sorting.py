@@ -133,12 +133,14 @@ class Sorting:
     def _save_cards(self, records: Sequence[Record]) -> list[Record]:
         self._mark(self.out / CARDS)
 
-        def save(named: tuple[Record, str]) -> Record:
-            record, name = named
+        def save(named: tuple[Record, list[str]]) -> Record:
+            record, names = named
             try:
-                if name:
+                if names:
                     pixels = cut_full_size(record.path, record.page or 1, record.corners)
-                    self.outputs.write(name, jpeg(turn_pixels(pixels, record.turn or 0), quality=93))
+                    picture = jpeg(turn_pixels(pixels, record.turn or 0), quality=93)
+                    for name in names:
+                        self.outputs.write(name, picture)
             except (UnreadableScanError, NotAPictureError) as error:
                 return replace(record, status="failed", message=f"its card could not be saved: {error}")
             return record
@@ -149,22 +151,23 @@ class Sorting:
         """A scan that is out of reach today keeps its earlier card."""
         is_whole = not any(record.status == "failed" for record in records)
         is_whole = is_whole and not self._empty_folders
-        present = {name.rpartition("/")[2] for name in _card_names(records)}
+        present = {name.rpartition("/")[2] for names in _card_names(records) for name in names}
         self.outputs.remove_stale(CARDS, lambda name: not is_whole and name.rpartition("/")[2] not in present)
 
 
-def _card_names(records: Sequence[Record]) -> list[str]:
-    """`cards/<theme>/<scan>.jpg`, numbered where two would get one name on a case-blind disk."""
-    names, taken = [], set()
-    on_scan = Counter(record.file for record in records)
-    for card in records:
+def _card_names(records: Sequence[Record]) -> list[list[str]]:
+    """`cards/<theme>/<scan>.jpg` for each theme, numbered where two would be one on a case-blind disk."""
+    taken, on_scan = set(), Counter(record.file for record in records)
+
+    def name_under(heading: str, card: Record) -> str:
         stem = "_".join(PurePosixPath(card.file).with_suffix("").parts)
         stem += f"-{card.card}" if on_scan[card.file] > 1 else ""
-        start = f"{CARDS}/{safe_name(card.heading)}/{safe_name(stem)}"
+        start = f"{CARDS}/{safe_name(heading)}/{safe_name(stem)}"
         name, copy = f"{start}.jpg", 1
         while name.casefold() in taken:
             copy += 1
             name = f"{start} ({copy}).jpg"
-        taken.add(name.casefold() if card.card else "")
-        names.append(name if card.card else "")
-    return names
+        taken.add(name.casefold())
+        return name
+
+    return [[name_under(heading, card) for heading in card.headings if card.card] for card in records]

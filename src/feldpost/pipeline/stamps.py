@@ -26,12 +26,16 @@ _WATCHED = (
 )
 
 
-def migrate_stages(root: Path) -> None:
-    """The stages of a format 1 project watch a package that has since become two."""
-    stages = (root / "dvc.yaml").read_text(encoding="utf-8")
-    if _IN_FORMAT_1 in stages:
-        now = "".join(_IN_FORMAT_1.replace("catalogue", name) for name in ("collection", "formats"))
-        write_atomically(root / "dvc.yaml", stages.replace(_IN_FORMAT_1, now))
+def migrate_stages(root: Path, has_themes_per_card: bool) -> None:
+    """Let the stages of an earlier format watch the packages and the settings that there are now."""
+    stages = earlier = (root / "dvc.yaml").read_text(encoding="utf-8")
+    packages = "".join(_IN_FORMAT_1.replace("catalogue", name) for name in ("collection", "formats"))
+    stages = stages.replace(_IN_FORMAT_1, packages)
+    stages = stages.replace("params: [features, cards, forest", "params: [features, cards, network, forest")
+    if has_themes_per_card:  # DVC refuses to watch a key that is not there.
+        stages = stages.replace("params: [data, cards]", "params: [data, cards, themes_per_card]")
+    if stages != earlier:
+        write_atomically(root / "dvc.yaml", stages)
         (root / FOLDER / "catalogue").unlink(missing_ok=True)
 
 

@@ -1,21 +1,24 @@
 """A project's upright cards, features, members and splits, as its settings define them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from feldpost.errors import FeldpostError
-from feldpost.experiments.splits import Split, all_cards, batch_splits, paper_splits
+from feldpost.experiments.splits import Split, all_cards, batch_splits, fold_splits, paper_splits
 from feldpost.experiments.workbench import Recipe, Workbench
 from feldpost.features.base import EMBEDDING, Feature, feature_class
 from feldpost.models import parts, saved
-from feldpost.models.ensemble import target_matrix
 from feldpost.models.member import Member
+from feldpost.models.second_look import CAREFUL, SecondLook
+from feldpost.models.targets import Label, strata, target_matrix
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.training_set import Example, TrainingSet, cards_of
+from feldpost.pretrained.encoder import Encoder
 from feldpost.scans.card import Card
 
 
@@ -23,6 +26,7 @@ class Training:
     def __init__(self, project: Project) -> None:
         self.project, self.settings = project, project.settings
         self.examples = TrainingSet.read(project.work / "upright.json")
+        self.several = self.examples.several
         self._features: dict[tuple[str, int | None], tuple[Feature, np.ndarray]] = {}
         self._classifiers: dict[tuple[str, str, int | None], Any] = {}
 
@@ -51,12 +55,23 @@ class Training:
         return themes
 
     @cached_property
+    def labels(self) -> list[Label]:
+        def answers(entry: Example) -> Label:
+            unasked = set(entry.unasked or ())
+            return {theme: theme in entry.themes for theme in self.themes if theme not in unasked}
+
+        return [answers(entry) if self.several else entry.themes for entry in self.examples.labelled]
+
+    @cached_property
     def targets(self) -> np.ndarray:
-        return target_matrix([entry.themes for entry in self.examples.labelled], list(self.themes))
+        return target_matrix(self.labels, list(self.themes), self.several)
 
     @cached_property
     def repeats(self) -> list[Split]:
-        splits = paper_splits(self.targets.argmax(axis=1), **self.settings.evaluation.model_dump())
+        protocol = self.settings.evaluation
+        if self.several:
+            return fold_splits(self.targets, protocol.repeats, protocol.seed)
+        splits = paper_splits(strata(self.targets), **protocol.model_dump())
         return [split for split in splits if len(split.test)]
 
     @cached_property
@@ -69,15 +84,17 @@ class Training:
 
     @cached_property
     def bench(self) -> Workbench:
-        return Workbench(self.targets, lambda name, size: self.feature(name, size)[1], self.member)
+        return Workbench(self.targets, self._vectors, self.member, self.several)
 
     def cards(self, examples: Sequence[Example]) -> list[Card]:
         return cards_of(self.project, examples)
 
-    def load(self, folder: Path) -> Any:
+    def load(self, folder: Path, encoder: Callable[[], Encoder] | None = None) -> Any:
         """What an earlier stage saved, with the network where the project keeps it now."""
         part = saved.load(folder)
-        return part.set_params(network=self.project.encoder) if "network" in part.get_params() else part
+        if "network" in part.get_params():
+            part.set_params(network=encoder() if encoder else self.project.encoder)
+        return part
 
     def new_feature(self, name: str, **changes: Any) -> Feature:
         arguments = self.settings.arguments(name, feature_class(name))
@@ -100,15 +117,26 @@ class Training:
         return self._features[name, codebook_size]
 
     def member(self, recipe: Recipe) -> Member:
+        if recipe.feature == CAREFUL:
+            return clone(self._second_look.member)
         key = (recipe.classifier, recipe.feature, recipe.rbf_centers)
         if key not in self._classifiers:
             arguments = self._classifier_arguments(recipe.classifier)
             arguments |= {"centers": recipe.rbf_centers} if recipe.rbf_centers else {}
             self._classifiers[key] = parts.make_classifier(
-                recipe.classifier, arguments, recipe.feature, self.themes, self.project.encoder
+                recipe.classifier, arguments, recipe.feature, self.themes, self.project.encoder, self.several
             )
-        member = Member(self._classifiers[key], self.settings.ensemble.floor)
+        member = parts.member_class(self.several)(self._classifiers[key], self.settings.ensemble.floor)
         return member.with_unlabelled(self._unlabelled) if member.reads_words else member
+
+    def _vectors(self, name: str, codebook_size: int | None) -> np.ndarray:
+        if name == CAREFUL and self._second_look.feature:
+            return self._second_look.feature.transform(self.cards(self.examples.labelled))
+        return self.feature(name, codebook_size)[1]
+
+    @cached_property
+    def _second_look(self) -> SecondLook:
+        return parts.make_second_look(self.themes, self.project.encoder, self.several)
 
     @cached_property
     def _unlabelled(self) -> np.ndarray:

@@ -30,6 +30,8 @@ class Example(BaseModel):
     origin: Origin
     corners: tuple[int, ...]
     themes: tuple[str, ...] = ()
+    unasked: tuple[str, ...] | None = None
+    """With several themes a card, those that have neither a yes nor a no; None if no theme has."""
     batch: str = ""
     turn: int | None = None
     """A person's, until the orient stage has filled in the rest."""
@@ -39,15 +41,20 @@ class Example(BaseModel):
     is_copy: bool = False
     """Whether a labelled example shows the same card."""
 
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.themes) or self.unasked is not None
+
 
 class TrainingSet(Document):
     themes: dict[str, str]
     entries: list[Example]
     problems: list[str]
+    several: bool = False
 
     @property
     def labelled(self) -> list[Example]:
-        return [entry for entry in self.entries if entry.themes]
+        return [entry for entry in self.entries if entry.is_labelled]
 
     @property
     def sample(self) -> list[Example]:
@@ -62,12 +69,13 @@ class TrainingSet(Document):
     @property
     def unlabelled(self) -> list[Example]:
         """The sample's cards that no split can test."""
-        return [entry for entry in self.entries if not entry.themes and not entry.is_copy]
+        return [entry for entry in self.entries if not entry.is_labelled and not entry.is_copy]
 
     @property
     def data_hash(self) -> str:
         cards = [(entry.identity, entry.themes, entry.batch, entry.turn) for entry in self.labelled]
-        return fingerprint(sorted(cards), self.themes)
+        unasked = sorted((entry.identity, entry.unasked) for entry in self.labelled if entry.unasked)
+        return fingerprint(sorted(cards), self.themes, *unasked)
 
 
 def cards_of(project: Project, examples: Sequence[Example]) -> list[Card]:

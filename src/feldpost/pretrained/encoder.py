@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -24,10 +24,32 @@ class Encoding(NamedTuple):
 class Encoder(ABC, BaseEstimator):
     """Image and text towers, with the heads and the constants that fit their weights."""
 
-    prompts: ClassVar[tuple[str, ...]]
-    """Sentences with `{}` for a theme's words."""
-    probe_constants: ClassVar[Mapping[str, float]]
-    """For `WordProbe`."""
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """As `network.model` takes it."""
+
+    @property
+    @abstractmethod
+    def prompts(self) -> tuple[str, ...]:
+        """Sentences with `{}` for a theme's words."""
+
+    @property
+    @abstractmethod
+    def probe_constants(self) -> Mapping[str, float]:
+        """For `WordProbe`."""
+
+    @abstractmethod
+    def portable_params(self) -> dict[str, Any]:
+        """The settings that name these same weights on any machine and in any release."""
+
+    @abstractmethod
+    def for_turning(self) -> "Encoder":
+        """This one if it has orientation heads, or else one that has."""
+
+    @abstractmethod
+    def for_doubts(self) -> "Encoder":
+        """A larger one, which is worth its time only for doubtful cards."""
 
     @abstractmethod
     def __fingerprint__(self) -> str:
@@ -68,10 +90,10 @@ class Encoder(ABC, BaseEstimator):
         return self.text_cache().remember(key, lambda: unit_mean(list(map(self.embed_text, prompts))))
 
 
-def default_encoder(folder: str | None = None, precision: str = "int8") -> Encoder:
+def default_encoder(folder: str | None = None, precision: str = "int8", model: str | None = None) -> Encoder:
     from feldpost.pretrained.network import Network
 
-    return Network(folder, precision)
+    return Network(folder, precision, model)
 
 
 def unit_mean(vectors: list[np.ndarray]) -> np.ndarray:

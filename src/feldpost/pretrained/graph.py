@@ -8,6 +8,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from feldpost.storage.atomic import replacing, write_atomically
+
 _RUNTIME = "com.microsoft"
 _RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
 _NORMAL_RANGE = 4.2
@@ -59,8 +61,22 @@ class Graph:
         self.model.graph.initializer.append(numpy_helper.from_array(array, name))
         return name
 
+    def table(self, array: np.ndarray, path: Path) -> str:
+        """A constant in a file beside the graph's, of which only the rows in use are ever read."""
+        with replacing(path) as scratch:
+            array.tofile(scratch)
+        element = helper.np_dtype_to_tensor_dtype(array.dtype)
+        table = self.model.graph.initializer.add(name="table", data_type=element, dims=array.shape)
+        table.data_location = onnx.TensorProto.EXTERNAL
+        table.external_data.add(key="location", value=path.name)
+        table.external_data.add(key="length", value=str(array.nbytes))
+        return table.name
+
+    def note(self, key: str, value: object) -> None:
+        self.model.metadata_props.add(key=key, value=str(value))
+
     def save(self, path: Path) -> None:
-        path.write_bytes(self.model.SerializeToString())
+        write_atomically(path, self.model.SerializeToString())
 
     def exact(self, tokens: str, layer: Affine) -> str:
         """An affine layer that stays in float32 at any precision."""

@@ -4,19 +4,20 @@ import logging
 import os
 import shutil
 import threading
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, cached_property
 from pathlib import Path
-from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from filelock import FileLock
 from PIL import Image
-from platformdirs import user_cache_path
 
 from feldpost.errors import FeldpostError, UsageError
 from feldpost.pretrained import weights
+from feldpost.pretrained.checkpoints import CAREFUL, DEFAULT, PINNED, Checkpoint
 from feldpost.pretrained.encoder import Encoder, Encoding
+from feldpost.pretrained.weights import graph_cache
 from feldpost.storage.atomic import replacing
 from feldpost.storage.cache import DiskCache
 from feldpost.storage.fingerprints import fingerprint
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
 
 PRECISIONS = ("int8", "float32")
-HEADS_FILE = Path(__file__).with_name("heads.npy")
-"""Written by `scripts/train_heads.py`."""
 GRAPH_VERSION = "02936871138824079a268441"
 """Any other text, once `towers.py` or `graph.py` builds graphs that give other numbers."""
 _sessions: dict[str, "InferenceSession"] = {}
@@ -37,37 +36,49 @@ _loading = threading.Lock()
 class Network(Encoder):
     """SigLIP's image and text towers.
 
-    `folder` holds the publisher's files. Without it, FELDPOST_WEIGHTS names the folder, or else the files are
-    downloaded once.
+    `model` names a checkpoint on Hugging Face, which is downloaded once, and `folder` holds the publisher's
+    files of one instead. With neither, it is the one in FELDPOST_WEIGHTS, or else SigLIP 2 base.
     """
 
-    prompts = (
-        "an old postcard of {}",
-        "a vintage postcard about {}",
-        "a vintage illustration of {}",
-        "an old photograph of {}",
-    )
-    probe_constants = MappingProxyType(
-        {
-            "word_logits": 84.0,
-            "correction_deviation": 5.5,
-            "discriminant_logits": 24.0,
-            "scatter_floor": 0.25,
-            "twin_logits": 16.0,
-        }
-    )
     _exported: Path | None = None
 
-    def __init__(self, folder: str | None = None, precision: str = "int8") -> None:
+    def __init__(self, folder: str | None = None, precision: str = "int8", model: str | None = None) -> None:
         self.folder = folder
         self.precision = precision
+        self.model = model
 
     def __fingerprint__(self) -> str:
-        """Only the pinned weights are accepted, so where they lie changes no result."""
+        """Weights are known by their content, so where they lie changes no result."""
         return self._graph_name("image")
 
+    def set_params(self, **params: Any) -> Self:
+        self.__dict__.pop("_checkpoint", None)
+        return super().set_params(**params)
+
+    @property
+    def name(self) -> str:
+        return self.model if self.model and not self.folder else self._checkpoint.name
+
+    @property
+    def prompts(self) -> tuple[str, ...]:
+        return self._checkpoint.prompts
+
+    @property
+    def probe_constants(self) -> Mapping[str, float]:
+        return self._checkpoint.probe_constants
+
+    def portable_params(self) -> dict[str, Any]:
+        return {"folder": None, "model": self.name}
+
+    def for_turning(self) -> Encoder:
+        has_heads = self.name in PINNED and PINNED[self.name].heads_file.exists()
+        return self if has_heads else self._other(DEFAULT)
+
+    def for_doubts(self) -> Encoder:
+        return self._other(CAREFUL)
+
     def orientation_heads(self) -> np.ndarray:
-        return np.load(HEADS_FILE)
+        return np.load(self._checkpoint.heads_file)
 
     def text_cache(self) -> DiskCache:
         return DiskCache(graph_cache())
@@ -88,17 +99,42 @@ class Network(Encoder):
         """The picture is squashed to a square, as the publisher does."""
         session = self._session("image")
         size = session.get_inputs()[0].shape[:2]
-        square = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
+        square = np.asarray(Image.fromarray(pixels).resize(size, _resample(session)))
         embedding, layout = session.run(["embedding", "layout"], {"pixels": square})
         return Encoding(embedding, layout.ravel())
 
     def embed_text(self, text: str) -> np.ndarray:
         """Only the first 63 tokens, some 45 words, count."""
         session = self._session("text")
-        *words, end = _tokenizer(session).encode(text).ids
+        *words, end = _tokenizer(session).encode(text.lower()).ids
         length = session.get_inputs()[0].shape[1]
-        tokens = (words[: length - 1] + [end] * length)[:length]  # The end mark also pads.
+        tokens = [*words[: length - 1], end, *(_padding(session) or [end]) * length][:length]
         return session.run(None, {"tokens": np.array([tokens], np.int64)})[0]
+
+    @cached_property
+    def _checkpoint(self) -> Checkpoint:
+        named = self.folder or (None if self.model else os.environ.get("FELDPOST_WEIGHTS"))
+        if named and (self.folder or not _holds_networks(Path(named).expanduser())):
+            return weights.identify(Path(named).expanduser())
+        return PINNED.get(self.model or DEFAULT) or weights.identify(self._source())
+
+    def _other(self, model: str) -> "Network":
+        """On a machine with no connection, it lies in a folder of its own name inside this one's."""
+        inside = self.folder and Path(self.folder).expanduser() / PINNED[model].short_name
+        return Network(str(inside) if inside and inside.is_dir() else None, self.precision, model)
+
+    def _source(self) -> Path:
+        """The folder of the publisher's files."""
+        if self.folder:
+            return Path(self.folder).expanduser()
+        name = self.model or self._checkpoint.name
+        if named := os.environ.get("FELDPOST_WEIGHTS"):
+            folder = Path(named).expanduser()
+            if weights.holds_weights(inside := folder / name.rpartition("/")[2]):
+                return inside
+            if not _holds_networks(folder) and weights.identify(folder).name == name:
+                return folder
+        return weights.download(name)
 
     def _session(self, tower: str) -> "InferenceSession":
         name = self._graph_name(tower)
@@ -122,7 +158,7 @@ class Network(Encoder):
         if self.precision not in PRECISIONS:
             raise UsageError(f"The network's precision is {self.precision!r}; use one of {PRECISIONS}.")
         exported = self._exported_graph(tower)
-        return exported.name if exported else f"{tower}-{self.precision}-{_graph_version()}.onnx"
+        return exported.name if exported else f"{tower}-{self.precision}-{_version(self._checkpoint)}.onnx"
 
     def _exported_graph(self, tower: str) -> Path | None:
         """A cluster's worker may not see the model's folder, and then builds its own graph."""
@@ -131,40 +167,38 @@ class Network(Encoder):
     def _graph(self, tower: str) -> Path:
         if exported := self._exported_graph(tower):
             return exported
-        folders, path = self._folders(), graph_cache() / self._graph_name(tower)
+        path = graph_cache() / self._graph_name(tower)
         if not path.is_file():
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_name("building.lock")):
                 if not path.is_file():
-                    source = folders[0] if folders else weights.download()
-                    self._build(tower, source, path)
+                    self._build(tower, self._source(), path)
         return path
 
-    def _folders(self) -> list[Path]:
-        """The folders that the user named, the most specific first."""
-        folders = []
-        for named in filter(None, (self.folder, os.environ.get("FELDPOST_WEIGHTS"))):
-            folder = Path(named).expanduser()
-            if not weights.holds_weights(folder):
-                raise UsageError(f"The folder {folder} should hold {weights.SOURCE}, but does not.")
-            folders.append(folder)
-        return folders
-
     def _build(self, tower: str, source: Path, path: Path) -> None:
+        from safetensors import SafetensorError
+
         from feldpost.pretrained.towers import build
 
         logging.getLogger("feldpost").info("Preparing the network's %s tower. This happens once.", tower)
-        weights.verify(source)
-        with replacing(path) as scratch:
-            build(tower, self.precision, source / weights.WEIGHTS, source / weights.TOKENIZER, scratch)
+        checkpoint = self._checkpoint
+        if weights.identify(source).checksums != checkpoint.checksums:
+            raise UsageError(f"The network in {source} is damaged. feldpost needs {checkpoint.source}.")
+        try:
+            build(tower, self.precision, checkpoint, source, path)
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise UsageError(
+                f"The weights in {source} are damaged, or are not SigLIP's in 16 or 32 bits ({error!r})."
+            ) from error
 
 
-def _graph_version() -> str:
-    return fingerprint(weights.CHECKSUMS, GRAPH_VERSION)
+def _holds_networks(folder: Path) -> bool:
+    """Whether it only has folders of networks, and is none itself."""
+    return not weights.holds_weights(folder) and any(map(weights.holds_weights, folder.glob("*/")))
 
 
-def graph_cache() -> Path:
-    return Path(os.environ.get("FELDPOST_NETWORK_CACHE") or user_cache_path("feldpost-network"))
+def _version(checkpoint: Checkpoint) -> str:
+    return fingerprint(checkpoint.checksums, GRAPH_VERSION)
 
 
 def _open_graph(path: Path) -> "InferenceSession":
@@ -174,6 +208,7 @@ def _open_graph(path: Path) -> "InferenceSession":
         InvalidArgument,
         InvalidGraph,
         InvalidProtobuf,
+        RuntimeException,
     )
 
     onnxruntime.disable_telemetry_events()  # For Windows builds that trace through the system.
@@ -182,12 +217,27 @@ def _open_graph(path: Path) -> "InferenceSession":
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # Fused as built.
     try:
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    except (Fail, InvalidArgument, InvalidGraph, InvalidProtobuf) as error:
+    except (Fail, InvalidArgument, InvalidGraph, InvalidProtobuf, RuntimeException) as error:
         raise FeldpostError(f"{path} is damaged. Export or copy the model again.") from error
+
+
+@cache
+def _resample(session: "InferenceSession") -> Image.Resampling:
+    return Image.Resampling(int(_notes(session).get("resample", Image.Resampling.BICUBIC)))
+
+
+@cache
+def _padding(session: "InferenceSession") -> list[int]:
+    """Empty if the end mark also pads."""
+    return [*map(int, _notes(session).get("padding", "").split())]
+
+
+def _notes(session: "InferenceSession") -> dict[str, str]:
+    return session.get_modelmeta().custom_metadata_map
 
 
 @cache
 def _tokenizer(session: "InferenceSession") -> "CompiledTokenizer":
     from tokenizers import Tokenizer
 
-    return Tokenizer.from_str(session.get_modelmeta().custom_metadata_map["tokenizer"]).compile()
+    return Tokenizer.from_str(_notes(session)["tokenizer"]).compile()

@@ -45,7 +45,7 @@ class Answers:
             if len(cards) == size:
                 break
         if view.kind in ("useful", "audit"):  # The eye is quicker with one theme at a time.
-            cards.sort(key=lambda card: [theme_key(theme) for theme, _ in card["offers"][:1]])
+            cards.sort(key=lambda card: [*map(theme_key, card["suggested"])])
         return {"cards": cards, "more": len(rows) - looked_at}
 
     def cards(self, keys: list[str]) -> list[Json]:
@@ -55,10 +55,20 @@ class Answers:
         said, row = self.catalogue.annotation(card), self.index.rows[card.key]
         shown = said.framing.over(card.seen)
         offers: list[tuple[str, float | None]] = [*self._ranked(row)[:_OFFERED]]
-        model = self.suggestions.model
+        model, name = self.suggestions.model, self.history.current_name
+        suggested = [
+            theme for theme in map(name, self.suggestions.offered_themes(row)) if theme not in said.answers
+        ]
+        if twin := self.catalogue.labelled_twin(card):
+            suggested = [*(self.catalogue.annotation(twin).themes or ())]
+            offers = [
+                *((theme, None) for theme in suggested),
+                *(each for each in offers if each[0] not in suggested),
+            ]
         if in_audit and (drawn := self.history.audit):
             # No probability is shown, since it would sway the judge.
-            offers, model = [(self.queues.audit_cards[row], None)], drawn.model
+            suggested, model = self.queues.audit_suggestion(row), drawn.model
+            offers = [(theme, None) for theme in suggested]
         return {
             "id": card.key,
             "file": card.file,
@@ -77,6 +87,7 @@ class Answers:
             "waits": self.catalogue.may_be_meant(card),
             "duplicates": len(self.index.holdings.duplicates_of(card)),
             "offers": offers,
+            "suggested": suggested,
             "model": model,
         }
 
@@ -91,8 +102,9 @@ class Answers:
 
     def overview(self) -> Json:
         now, name = self.suggestions, self.history.current_name
-        best = now.best(self.queues.rows(View(kind="useful")))
-        suggested = np.bincount(best[best >= 0], minlength=len(now.themes)).tolist()
+        suggested = now.offered[self.queues.rows(View(kind="useful"))].sum(axis=0).tolist() or [0] * len(
+            now.themes
+        )
         themes = {
             theme_key(theme): {"name": theme, "description": description, "labelled": 0, "suggested": 0}
             for theme, description in self.catalogue.themes.items()

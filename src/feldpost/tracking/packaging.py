@@ -27,6 +27,8 @@ _ANSWER = {
     "message": "string",
     "other_themes": "string",
     "cards": "string",
+    "themes": "string",
+    "unsure_themes": "string",
 }
 
 

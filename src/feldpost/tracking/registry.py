@@ -9,6 +9,7 @@ from typing import Any
 from feldpost.errors import FeldpostError, UsageError
 from feldpost.experiments.contest import contest
 from feldpost.experiments.results import Results, Scorecard
+from feldpost.experiments.scores import NAMES
 from feldpost.storage.atomic import scratch_folder
 from feldpost.tracking.model_card import model_card, score_line
 from feldpost.tracking.packaging import CARD, log_sorter
@@ -24,6 +25,7 @@ class Version:
     features: str
     cards: str
     class_average: str
+    micro_f1: str
 
 
 class Registry:
@@ -42,10 +44,13 @@ class Registry:
             "features": results.chosen["features"],
             "cards": results.metrics["cards_labelled"],
             "class_average": score_line(results.metrics, "class_average"),
+            "micro_f1": score_line(results.metrics, "micro_f1"),
             "data_hash": results.data_hash,
             "commit": commit,
         }
-        summary = f"{len(results.themes)} themes, class average {tags['class_average']}. See {CARD}."
+        summary = (
+            f"{len(results.themes)} themes, {NAMES[results.measure]} {tags[results.measure]}. See {CARD}."
+        )
         version = self.client.create_model_version(
             NAME, model.model_uri, run_id, tags, description=summary, model_id=model.model_id
         )
@@ -87,7 +92,7 @@ class Registry:
                 int(version.version),
                 [alias for alias, number in aliases.items() if number == int(version.version)],
                 datetime.fromtimestamp(version.creation_timestamp / 1000),
-                *(version.tags.get(name, "") for name in ("features", "cards", "class_average")),
+                *(version.tags.get(name, "") for name in ("features", "cards", "class_average", "micro_f1")),
             )
             for version in sorted(self._versions(), key=lambda version: int(version.version))
         ]

@@ -64,13 +64,16 @@ class Logbook:
             }
             self._log_children(parent, "trial", children, {}, "Logging trials")
             self.client.log_artifacts(parent.info.run_id, str(reports))
-            best = max(run.metrics["class_average"] for run in search.trials)
+            best = {
+                f"best_trial_{name}": max(run.metrics[name] for run in search.trials)
+                for name in ("class_average", "micro_f1")
+            }
             space = {name: value for name, value in _parameters(settings).items() if name.startswith("tune.")}
             del space["tune.trials"]
             self._log(
                 parent,
                 {} if parent.data.params else space,
-                {"best_trial_class_average": best, "trials": len(children)},
+                {**best, "trials": len(children)},
             )
             self.client.set_terminated(parent.info.run_id)
 

@@ -34,7 +34,7 @@ class ServedSorter(PythonModel):
             for found in cards
         ]
         # As objects, so that a missing number is JSON's null and not NaN.
-        return pd.DataFrame(rows, columns=[*_FIELDS, "cards"], dtype=object)
+        return pd.DataFrame(rows, columns=[*_FIELDS[:-2], "cards", *_FIELDS[-2:]], dtype=object)
 
 
 def _picture(image: Any) -> bytes:
@@ -48,6 +48,17 @@ def _picture(image: Any) -> bytes:
         return content
 
 
-_FIELDS = ("status", "theme", "confidence", "turn", "corners", "side", "message", "other_themes")
+_FIELDS = (
+    "status",
+    "theme",
+    "confidence",
+    "turn",
+    "corners",
+    "side",
+    "message",
+    "other_themes",
+    "themes",
+    "unsure_themes",
+)
 
 set_model(ServedSorter())

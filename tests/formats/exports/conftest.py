@@ -22,7 +22,7 @@ def record(scans):
             "date": "2020-01-02",
         }
         usual |= {"card": 1, "page": 1, "turn": 0, "side": "front", "theme": "".join(themes[:1])}
-        return Record(file, "ok", path=scans / file, other_themes=themes[1:], **usual | fields)
+        return Record(file, "ok", path=scans / file, themes=themes, **usual | fields)
 
     return record
 

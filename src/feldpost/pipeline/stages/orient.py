@@ -33,24 +33,25 @@ def run(project: Project) -> None:
     framings = [Framing(entry.turn, entry.side) for entry in examples.entries]
     for entry, card in zip(examples.entries, fit_and_turn(orienter, as_scanned, framings), strict=True):
         entry.side, entry.turn = ("front", card.turn) if card else ("back", None)
-        if entry.themes and not card:
+        if entry.is_labelled and not card:
             examples.problems.append(f"{entry.file} looks like an address side, and is left out of training.")
-            entry.themes = ()
+            entry.themes, entry.unasked = (), None
     _keep_one_of_each_card(examples, group_duplicates(np.stack(signatures)))
     examples.entries = [
         entry
         for entry in examples.entries
-        if entry.side == "front" and (entry.themes or entry.sample_rank is not None)
+        if entry.side == "front" and (entry.is_labelled or entry.sample_rank is not None)
     ]
     if not examples.entries:
         raise FeldpostError("All the cards look like address sides, so there is nothing to learn from.")
 
     labels = [entry.themes for entry in examples.entries]
     write_atomically(
-        project.reports / "labels.txt", label_report(labels, examples.themes, examples.problems) + "\n"
+        project.reports / "labels.txt",
+        label_report(labels, examples.themes, examples.problems, examples.several) + "\n",
     )
     logging.getLogger("feldpost").info(
-        label_report(labels, examples.themes, examples.problems, PROBLEMS_SHOWN)
+        label_report(labels, examples.themes, examples.problems, examples.several, PROBLEMS_SHOWN)
     )
     examples.problems = []  # They are in the report, and a change in them alone should rerun nothing.
     examples.write(project.work / "upright.json")
@@ -63,7 +64,7 @@ def _keep_one_of_each_card(examples: TrainingSet, groups: np.ndarray) -> None:
     for entry, group in zip(examples.entries, groups.tolist(), strict=True):
         copies[group].append(entry)
     for entries in copies.values():
-        if not (labelled := [entry for entry in entries if entry.themes]):
+        if not (labelled := [entry for entry in entries if entry.is_labelled]):
             continue
         if len({frozenset(entry.themes) for entry in labelled}) > 1:
             said = ", ".join(f"{entry.file} ({'; '.join(entry.themes)})" for entry in labelled)
@@ -71,6 +72,8 @@ def _keep_one_of_each_card(examples: TrainingSet, groups: np.ndarray) -> None:
         elif labelled[1:]:
             examples.problems.append(f"Duplicates count once: {', '.join(entry.file for entry in labelled)}.")
         themes = tuple(dict.fromkeys(theme for entry in labelled for theme in entry.themes))
+        open_ones = [entry.unasked for entry in labelled if entry.unasked is not None]
+        unasked = tuple(sorted(set(open_ones[0]).intersection(*open_ones))) if open_ones else None
         for entry in entries:
             entry.is_copy = entry is not labelled[0]
-            entry.themes = () if entry.is_copy else themes
+            entry.themes, entry.unasked = ((), None) if entry.is_copy else (themes, unasked)

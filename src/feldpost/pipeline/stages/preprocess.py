@@ -25,11 +25,14 @@ def run(project: Project) -> None:
     holdings, examples = catalogue.holdings, []
     problems = [message for message, _ in collection.decisions.problems]
     problems += [*catalogue.remarks(), *holdings.sources.sheet.problems, *holdings.label_problems]
+    several = catalogue.takes_several
     for name, scan in holdings.scans.items():
         problems += [f"{name} is left out: {scan.message}"] if scan.message and name in wanted else []
         for card in scan.cards:
             said, place, cutting = catalogue.annotation(card), card.place, project.cutting
-            if said.themes or name in sample or (said.turn is not None and name in wanted):
+            answers = catalogue.answers(card) if several else {}
+            unasked = tuple(each for each in catalogue.themes if each not in answers) if answers else None
+            if said.themes or answers or name in sample or (said.turn is not None and name in wanted):
                 number, crop = (place.page, False) if card.whole else (card.number, cutting.crop)
                 examples.append(
                     Example(
@@ -40,6 +43,7 @@ def run(project: Project) -> None:
                         ),
                         corners=place.page_corners if card.whole else place.corners,
                         themes=said.themes or (),
+                        unasked=unasked,
                         batch=said.fields.get("batch", ""),
                         turn=said.turn,
                         side=said.framing.side,
@@ -53,7 +57,7 @@ def run(project: Project) -> None:
             f"There is nothing to learn yet: training needs two themes, and has {len(catalogue.themes)}. "
             f"Label some cards with `feldpost review`, or fill in {project.settings.data.labels}."
         )
-    TrainingSet(themes=catalogue.themes, entries=examples, problems=problems).write(
+    TrainingSet(themes=catalogue.themes, entries=examples, problems=problems, several=several).write(
         project.work / "cards.json"
     )
 

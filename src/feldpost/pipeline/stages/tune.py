@@ -2,6 +2,7 @@
 
 from feldpost.experiments import charts
 from feldpost.experiments.results import Run, SearchResults
+from feldpost.experiments.scores import FIGURES
 from feldpost.experiments.search import Space, run_searches
 from feldpost.experiments.workbench import parameters_of
 from feldpost.formats.sheets import csv_bytes
@@ -19,7 +20,7 @@ def run(project: Project) -> None:
     trials = [
         Run(
             parameters=parameters_of(trial.recipes),
-            metrics={"accuracy": trial.accuracy, "class_average": trial.class_average},
+            metrics=trial.figures,
         )
         for trial in final.trials
     ]
@@ -27,8 +28,9 @@ def run(project: Project) -> None:
     SearchResults(key=final.key, recipes=recipes, trials=trials).write(project.work / "search.json")
 
     folder = project.reports / "search"
-    columns = ["features", "classifiers", "codebook_size", "rbf_centers", "accuracy", "class_average"]
+    columns = ["features", "classifiers", "codebook_size", "rbf_centers", *FIGURES]
     rows = [[at, *map((run.parameters | run.metrics).get, columns)] for at, run in enumerate(trials, 1)]
     write_atomically(folder / "trials.csv", csv_bytes(["trial", *columns], rows))
-    write_atomically(folder / "history.png", charts.history_chart([t.class_average for t in final.trials]))
+    history = charts.history_chart([trial.score for trial in final.trials], training.bench.measure)
+    write_atomically(folder / "history.png", history)
     write_atomically(folder / "importance.png", charts.importance_chart(final.importances()))

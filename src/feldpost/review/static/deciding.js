@@ -7,7 +7,7 @@ import { absorb, turnPage } from "./paging.js";
 import { pick } from "./picker.js";
 import { cards, state, targets, themes, update } from "./store.js";
 
-const offerOf = (card) => (card.side === "front" ? card.offers[0]?.[0] : undefined);
+const offerOf = (card) => (card.side === "front" ? card.suggested : []);
 
 function withThemes(card, chosen) {
   const [suggested, confidence] = card.offers.find(([theme]) => chosen.includes(theme)) ?? [];
@@ -55,15 +55,15 @@ function acceptance(card) {
     const shown = { themes: card.themes ?? [], turn: card.turn, side: card.side, crop_rejected: card.whole };
     return { ...Object.fromEntries(card.contested.map((topic) => [topic, shown[topic]])), confirmed: true };
   }
-  return card.themes ? { themes: card.themes, confirmed: true } : withThemes(card, [offerOf(card)]);
+  return card.themes ? { themes: card.themes, confirmed: true } : withThemes(card, offerOf(card));
 }
 
-const canAccept = (card) => isOpen(card) && (state.view.kind === "turns" || card.disagreement || card.themes || offerOf(card));
+const canAccept = (card) => isOpen(card) && (state.view.kind === "turns" || card.disagreement || card.themes || card.model);
 
 function accepted(some) {
   if (state.view.kind === "turns") return "upright";
   if (some.some((card) => card.disagreement)) return "settled";
-  const names = new Set(some.map((card) => card.themes?.join(", ") ?? offerOf(card)));
+  const names = new Set(some.map((card) => (card.themes ?? offerOf(card)).join(", ") || "no theme"));
   return names.size === 1 ? `→ ${[...names][0]}` : "accepted";
 }
 
@@ -104,7 +104,7 @@ export async function chooseTheme() {
 export async function addTheme() {
   const some = targets();
   const [card] = some;
-  const kept = some.length === 1 ? (card.themes ?? [offerOf(card)].filter(Boolean)) : [];
+  const kept = some.length === 1 ? (card.themes ?? offerOf(card)) : [];
   const title = kept.length ? `Beside ${kept.join(", ")}, add` : `Add a theme to ${plural(some.length, "card")}`;
   const theme = await pickTheme(some, title, kept);
   if (!theme) return null;

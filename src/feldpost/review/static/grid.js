@@ -47,7 +47,7 @@ function newTile(card) {
 
 function caption(card) {
   const file = el("div.aside", el("span.cut", nameOf(card)));
-  const [best, ...others] = card.offers;
+  const [best] = card.offers;
   const offer = ([theme], index, text = theme) =>
     el("button.cut", { tabIndex: -1, onclick: () => state.loading || giveThemes([card], [theme]) }, el("i", index + 1), text);
   if (card.side === "back") return [el("div.verdict.none", el("span.cut", ["Address side", ...(card.themes ?? [])].join(" · "))), file];
@@ -56,10 +56,11 @@ function caption(card) {
     const disputed = awaitsSecondLook(card) && !card.disagreement && best;
     return [verdict, disputed ? el("div.aside.dispute", offer(best, 0, `${best[0]}? ${percent(best[1])}`)) : file];
   }
-  if (!best) return [el("div.verdict.none", "No theme yet"), file];
-  const rivals = others.filter(([, probability]) => probability >= WORTH_OFFERING).map((other, index) => offer(other, index + 1));
+  if (!card.model) return [el("div.verdict.none", "No theme yet"), file];
+  const isRival = ([theme, probability]) => probability >= WORTH_OFFERING && !card.suggested.includes(theme);
+  const rivals = card.offers.flatMap((other, index) => (isRival(other) ? [offer(other, index)] : []));
   return [
-    el("div.verdict", el("span.cut", best[0]), best[1] !== null && el("small", percent(best[1]))),
+    el("div.verdict", el("span.cut", card.suggested.join(", ") || "No theme fits?"), card.suggested.length === 1 && best[1] !== null && el("small", percent(best[1]))),
     rivals.length ? el("div.aside", rivals) : file,
   ];
 }

@@ -54,13 +54,13 @@ export async function catchUp() {
 export function absorb(freshCards, suggestionsAreFresh = false) {
   absorbed += 1;
   const names = new Set(themes().map((theme) => theme.name));
-  for (const { offers, model, ...said } of freshCards) {
+  for (const { offers, suggested, model, ...said } of freshCards) {
     const card = state.pages.flat().find(({ id }) => id === said.id);
     if (!card) continue;
     card.turned ||= ["turn", "whole", "side"].some((name) => card[name] !== said[name]);
     const outdated = card.turned || !card.offers.length || card.offers.some(([theme]) => !names.has(theme));
     if (outdated && suggestionsAreFresh && state.view.kind !== "audit") {
-      Object.assign(card, { offers, model, turned: false });
+      Object.assign(card, { offers, suggested, model, turned: false });
     }
     Object.assign(card, said);
   }

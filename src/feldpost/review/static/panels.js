@@ -47,7 +47,7 @@ function handoverSheet() {
 function withoutCards() {
   const { view, server } = state;
   if (!server.allRead && !server.troubles.scans) {
-    return message("Reading your scans", "Cards appear here as they are read, and you can start on them at once. The very first start also downloads the network (815 MB).",
+    return message("Reading your scans", "Cards appear here as they are read, and you can start on them at once. The very first start also downloads the network.",
       server.progress.scans && progressOf(server.progress.scans));
   }
   if (!state.overview.counts.all) return message(...VIEWS.all.empty, button({ kind: "problems" }, "Problems"));
@@ -65,7 +65,7 @@ function withoutCards() {
 
 function content() {
   if (state.failure) return message("This could not be shown", state.failure, el("button", { onclick: () => go(state.view) }, "Try again"));
-  if (!state.overview) return message("Opening the collection…", "The first time, the themes' words take a moment, and the network (815 MB) is downloaded.");
+  if (!state.overview) return message("Opening the collection…", "The first time, the themes' words take a moment, and the network is downloaded.");
   if (state.report) return { results: auditSheet, problems: problemsSheet, handover: handoverSheet }[state.view.kind](state.report);
   if (state.loading) return state.view.kind === "search" && message("Searching…", "");
   return withoutCards();

@@ -66,7 +66,7 @@ export function welcome() {
   };
   const show = (listed) => {
     const blank = listed.length > 2 ? [row()] : [row("", "", ["such as: ships", "a steamer or a sailing ship at sea"]), row(), row()];
-    rows.replaceChildren(el("span", "Theme"), el("span", "What such cards show, in plain English (optional)"),
+    rows.replaceChildren(el("span", "Theme"), el("span", "What such cards show, in plain words (optional)"),
       ...listed.flatMap(([name, description]) => row(name, description)), ...blank.flat());
     start.disabled = typed().length < 2;
   };

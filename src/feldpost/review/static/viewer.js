@@ -36,7 +36,7 @@ function standing(card) {
     const source = card.source === "sheet" ? "From the label sheet" : `Decided on ${card.date}${card.author && ` by ${card.author}`}`;
     return [el("h2.decided", `✓ ${card.themes.join(", ") || "No theme fits"}`), el("p", source)];
   }
-  return card.offers.length ? [el("h2", card.offers[0][0]), el("p", "Suggested. Enter accepts it.")] : [el("h2", "No theme yet")];
+  return card.model ? [el("h2", card.suggested.join(", ") || "No theme fits"), el("p", "Suggested. Enter accepts it.")] : [el("h2", "No theme yet")];
 }
 
 const doubts = (card) => [
