@@ -5,6 +5,7 @@ data:
   labels: data/labels.csv
   themes: data/themes.csv
   labels_from_folders: false  # take each scan's top folder as its theme
+  columns: {}                 # the sheet's own headings where they are unusual, such as {title: Aufdruck}
   sample: 400                 # scans that are learned from without their labels
 
 cards:
@@ -76,6 +77,12 @@ pairs:
   - ["*", "*_back"]
   - ["*", "*_verso"]
   - ["*", "*_v"]
+
+export:
+  rights: null    # the rights statement of each card that has none in the sheet
+  title: null     # of the site
+  language: null  # of the site: en, de or fr; null follows each visitor's browser
+  public: []      # further columns of the sheet that the site may show
 
 scheduler: null  # the address of a Dask scheduler
 

@@ -6,7 +6,7 @@ import sys
 from benchmarks.measuring import DATA
 
 SPEED = ("features", "gabor", "decoding", "siglip", "duplicates", "collection", "review")
-WHOLE_COMMANDS = ("sorting", "training", "serving")
+WHOLE_COMMANDS = ("sorting", "training", "serving", "site")
 ACCURACY = ("faces", "cropping", "orientation", "following", "themes", "accuracy")
 
 if not DATA.is_dir():

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support
+from sklearn.model_selection import GridSearchCV
 
 from benchmarks.accuracy import rows_of
 from benchmarks.measuring import DATA, report
@@ -199,7 +200,7 @@ def against_a_linear_probe(_: Path) -> None:
             train, test = (
                 np.concatenate([cards[part] for cards in shuffled]) for part in (slice(100), slice(100, None))
             )
-            plain = LogisticRegressionCV(Cs=np.logspace(0, 3, 7), max_iter=500).fit(
+            plain = GridSearchCV(LogisticRegression(max_iter=500), {"C": np.logspace(0, 3, 7)}).fit(
                 vectors[train], targets[train].argmax(axis=1)
             )
             theirs = Tally.of(plain.predict(vectors[test]), targets[test]).class_average

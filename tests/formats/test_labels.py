@@ -49,7 +49,7 @@ def test_a_known_spelling_beats_the_commonest(read):
         ("b,#N/A,,", "row 3: theme is a formula with no result"),
         ("b,portriat,,", "row 3: 'portriat' may be a misspelling of 'portrait'"),
         ('b,"war, portrait",,', "row 3: 'war, portrait' is read as one theme"),
-        ("b,war,,,love", "text under no heading, which is not read, such as 'love' in row 3"),
+        ("b,war,,,love", "text under no heading, which gives no theme, such as 'love' in row 3"),
     ],
 )
 def test_nothing_is_dropped_silently(read, row, problem):

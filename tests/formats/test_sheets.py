@@ -19,6 +19,7 @@ VARIANTS = {
     "clean": CLEAN.encode(),
     "bom": CLEAN.encode("utf-8-sig"),
     "windows-1252": SEMICOLONS.encode("cp1252"),
+    "German headings": CLEAN.replace("file,theme", "Datei,Thema").encode(),
     "utf-16": TABS.encode("utf-16"),
     "utf-16 big-endian": codecs.BOM_UTF16_BE + TABS.encode("utf-16-be"),
     "sep line": ("sep=;\r\n" + SEMICOLONS).encode("utf-8-sig"),
@@ -70,7 +71,9 @@ def test_many_semicolons_between_themes_do_not_make_a_separator(tmp_path):
     ("content", "cause"),
     [
         (b"", "is empty"),
-        (b"Datei;Thema\na;b\n", "names 'file' and 'theme', but row 1 has 'Datei', 'Thema'"),
+        (b"Nr;Inhalt\na;b\n", "names 'file' and 'theme', but row 1 has 'Nr', 'Inhalt'"),
+        (CLEAN.encode() * 2 + b"K\xf6ln.jpg,x,9\n", "line 7: 'K\ufffdln.jpg' is not UTF-8"),
+        ("file,theme\na,Café\n".encode("mac-roman"), "does not say its encoding, and could mean .*'Café'"),
         (b'file,theme\na,x\nb,"open\nc,y\n', "row 3: a double quote is not closed"),
         (b"file;theme\na;x;y\n", "row 2: 'y' lies beyond"),
         (b"file,theme,Theme\na,x,y\n", "several columns headed 'theme'"),
@@ -140,3 +143,18 @@ def test_written_text_cannot_run_and_reads_back(tmp_path, text):
             cell.strip().startswith(tuple("=+-@")) for row in cells for cell in row if cell != "-1"
         )
     assert read(tmp_path, content)[0].cells == {"file": "a", "theme": text, "n": "-1"}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "themes"),
+    [
+        ("cp1250", "Kościół Żołnierze Miłość"),
+        ("cp1251", "Церковь Пейзаж"),
+        ("mac-roman", "Bâtiment Église Forêt Défilé"),
+        ("cp1252", "Niño Montaña Río"),
+        ("cp1252", "Sacré-Cœur l\u2019église 1914\u20131918"),
+    ],
+)
+def test_legacy_encodings_give_the_right_letters(tmp_path, encoding, themes):
+    text = "file;theme\r\n" + "".join(f"{at}.jpg;{theme}\r\n" for at, theme in enumerate(themes.split()))
+    assert [row["theme"] for row in read(tmp_path, text.encode(encoding))] == themes.split()

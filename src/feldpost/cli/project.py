@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from feldpost.errors import FeldpostError
+from feldpost.errors import FeldpostError, UsageError
 
 if TYPE_CHECKING:
     from feldpost.pipeline.project import Project
@@ -21,7 +21,7 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new project's folder.")],
     scans: Annotated[Path, typer.Option(metavar="FOLDER", help="Your scans. They stay where they are.")],
     labels: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A CSV or XLSX sheet with `file` and `theme`.")
+        Path | None, typer.Option(metavar="FILE", help="Your inventory or label sheet, as CSV or XLSX.")
     ] = None,
     labels_from_folders: Annotated[
         bool, typer.Option("--labels-from-folders", help="Take each sub-folder's name as the theme.")
@@ -34,6 +34,12 @@ def init(
         str | None,
         typer.Option(metavar="A,B", help="Of sift, lbp, gist, color, faces, gabor, siglip. Default: all."),
     ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ROLE=HEADING", help="Which column is the file, theme, id, title, place, rights, ..."
+        ),
+    ] = None,
 ) -> None:
     """Make a project for your own collection."""
     from feldpost.cli.console import say
@@ -41,11 +47,26 @@ def init(
 
     names = None if features is None else features.replace(",", " ").lower().split()
     _, report = create_project(
-        folder, scans, labels=labels, labels_from_folders=labels_from_folders, themes=themes, features=names
+        folder,
+        scans,
+        labels=labels,
+        labels_from_folders=labels_from_folders,
+        themes=themes,
+        features=names,
+        columns=_columns(column or []),
     )
     say(report)
     first = "feldpost train" if labels or labels_from_folders else "feldpost review"
     say(f"\nMade the project {folder}. Go into that folder and run: {first}")
+
+
+def _columns(options: list[str]) -> dict[str, str | list[str]]:
+    columns: dict[str, list[str]] = {}
+    for role, _, heading in (option.partition("=") for option in options):
+        if not heading.strip():
+            raise UsageError(f"--column {role} names no heading. Write it as in --column title=Titel.")
+        columns.setdefault(role.strip().lower(), []).append(heading.strip())
+    return {role: headings if headings[1:] else headings[0] for role, headings in columns.items()}
 
 
 def train() -> None:

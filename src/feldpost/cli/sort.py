@@ -65,7 +65,7 @@ def sort(
                 f"{located.name} gives one theme a card. Set `themes_per_card: several` in params.yaml and "
                 "run `feldpost train`, or sort by words with --themes."
             )
-        sorter = sorter.made_careful() if careful else sorter
+        sorter = sorter.made_careful(project.encoder if project else None) if careful else sorter
     verdicts = sorting.run(sorter)
     _summarise(verdicts, out)
     raise typer.Exit(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from feldpost.collection.annotations import NOTHING, Annotation, combined
 from feldpost.collection.following import candidates, follow, last_names
 from feldpost.collection.history import Entry, History
-from feldpost.collection.holdings import Holdings
+from feldpost.collection.holdings import Holdings, Sources
 from feldpost.collection.records import Record
 from feldpost.collection.themes import theme_key
 from feldpost.models.confidence import NO_FIT
@@ -103,6 +103,7 @@ class Catalogue:
             key=card.key,
             identifier=holdings.identifiers[card],
             batch=said.fields.get("batch", ""),
+            fields=said.fields,
             stated_turn=said.turn,
             is_held=is_held,
             **verdict_fields(shown, themes, doubts, prediction) | origin,
@@ -111,20 +112,36 @@ class Catalogue:
     def suggestion(self, card: Reading, prediction: Prediction) -> Prediction:
         """A labelled duplicate's themes, or else the model's, and never one that a person has refused."""
         prediction = self._renamed(prediction)
-        if twin := self.labelled_twin(card):
-            themes = self.annotation(twin).themes or ()
-            differing = tuple(sorted(set(themes) ^ set(prediction.themes)))
+        if twin := self._twin(card):
+            said, guessed = self.annotation(twin), prediction.themes
+            themes = self.suggested(card, guessed)
+            unchecked = tuple(theme for theme in themes if theme not in (said.themes or ()))
             # An overprint can pass for its original, so the two have to agree for it to be ok.
-            agrees = prediction.best in themes
-            doubt = "" if agrees else f"these are the themes of its duplicate {twin.file}"
-            prediction = Prediction(themes, themes, differing * (not agrees), doubt, *prediction[4:])
+            if prediction.best in (said.themes or ()):
+                unsure, doubt = unchecked, NOT_ASKED * bool(unchecked)
+            else:
+                unsure, doubt = (
+                    tuple(sorted({*themes} ^ {*guessed})),
+                    f"its duplicate {twin.file} was decided otherwise",
+                )
+            return Prediction(themes, themes, unsure, doubt if themes else doubt or NO_FIT, *prediction[4:])
         if answers := self._said(card).answers:
             prediction = prediction.without(answers)
             prediction = prediction if prediction.themes else prediction._replace(doubt=NO_FIT)
         return prediction
 
-    def labelled_twin(self, card: Reading) -> Reading | None:
-        """Another copy of the card, to which a person gave themes."""
+    def suggested(self, card: Reading, guessed: Sequence[str]) -> tuple[str, ...]:
+        """The same, for a model's themes alone."""
+        if twin := self._twin(card):
+            said = self.annotation(twin)
+            further = [theme for theme in guessed if theme not in said.answers] * (
+                said.partial and self.takes_several
+            )
+            guessed = [*dict.fromkeys([*(said.themes or ()), *further])]
+        return tuple(theme for theme in guessed if theme not in self._said(card).answers)
+
+    def _twin(self, card: Reading) -> Reading | None:
+        """Another copy of the card, whose themes a person has decided."""
         group = self.holdings.duplicates.get(card.key)
         twin = self._twins.get(group) if group else None
         return twin if twin and self._said(card).themes is None else None
@@ -148,11 +165,7 @@ class Catalogue:
     @cached_property
     def takes_several(self) -> bool:
         """Whether each theme is a yes or no of its own."""
-        holdings = self.holdings
-        cards = {*holdings.labels, *(holdings.copies[key][0] for key in self.ids)}
-        return takes_several(
-            holdings.sources.themes_per_card, (self._said(card).themes or () for card in cards)
-        )
+        return has_several_themes(self.holdings.sources, self.history)
 
     def entries(self, card: Reading) -> list[Entry]:
         """What was said of it in review, the earliest first, with turns that suit its present scan."""
@@ -258,7 +271,7 @@ class Catalogue:
         grouped = (
             (group, card) for key, group in self.holdings.duplicates.items() for card in copies.get(key, ())
         )
-        return {group: card for group, card in grouped if self.annotation(card).themes}
+        return {group: card for group, card in grouped if self.annotation(card).themes is not None}
 
     def _as_last_seen(self, card_id: str) -> Annotation:
         """All that was said under this id, as one annotation that can be given to another card."""
@@ -321,6 +334,21 @@ class Catalogue:
         for theme, probability in zip(prediction.vocabulary, prediction.probabilities, strict=True):
             merged[name(theme)] = min(1.0, merged[name(theme)] + probability)
         return Prediction(given, likely, unsure, prediction.doubt, list(merged.values()), list(merged))
+
+
+def has_several_themes(sources: Sources, history: History) -> bool:
+    """From the sheet and the log alone, so that it does not depend on which scans have been read."""
+    cards: dict[object, Sequence[str]] = {
+        (each.file, each.card): each.themes for each in sources.sheet.labels
+    }
+    for card_id, entries in history.entries.items() if sources.themes_per_card == "auto" else ():
+        said = [entry.annotation for entry in entries]
+        sheet = Annotation(themes=tuple(cards.pop((said[-1].file, None), ())))
+        is_plain = len(said) == 1 and said[0].themes is not None and not said[0].answers
+        cards[card_id] = (
+            said[0] if is_plain else combined([sheet, *said], history.current_name)
+        ).themes or ()
+    return takes_several(sources.themes_per_card, cards.values())
 
 
 def _claims(said: Annotation) -> set[str]:

@@ -233,7 +233,8 @@ class Collection:
         self.changes += 1
         if workers.scheduler.get():
             for card, made in zip(scan.cards, result.thumbnails, strict=False):
-                thumbnail(self.picture(card), made)
+                for side, content in made.items():
+                    thumbnail(self.picture(card), side, content)
 
     def _describe(self, card: Reading, name: str) -> bytes:
         """For when another process has cleared the vector from the store."""

@@ -10,7 +10,7 @@ from feldpost.models.verdict import Status
 from feldpost.scans.duplicates import duplicate_signature
 from feldpost.scans.find import ScanFile
 from feldpost.scans.scan import Scan, stamp_of
-from feldpost.scans.thumbnails import thumbnail
+from feldpost.scans.thumbnails import QUALITIES, thumbnail
 
 SIGNATURE = "(signature)"
 
@@ -37,7 +37,8 @@ class Result(NamedTuple):
     scan: Ingested
     vectors: list[dict[str, np.ndarray]]
     """For each card."""
-    thumbnails: list[bytes]
+    thumbnails: list[dict[int, bytes]]
+    """For each card, by their long side."""
 
 
 def ingest(reader: Reader, is_remote: bool, job: Job) -> Result:
@@ -55,7 +56,9 @@ def ingest(reader: Reader, is_remote: bool, job: Job) -> Result:
         ]
         # While the scan is decoded anyway; and another machine's cache is of no use to the one that asks.
         is_drawn = reader.features and (scan.is_decoded or is_remote)
-        thumbnails = [thumbnail(upright) for _, upright in cards if is_drawn]
+        thumbnails = [
+            {side: thumbnail(upright, side) for side in QUALITIES} for _, upright in cards if is_drawn
+        ]
         return Result(Ingested(stamp, digest, tuple(card for card, _ in cards)), vectors, thumbnails)
     except BAD_SCAN as error:
         (status, message), (stamp, is_settled) = failure(error), stamp_of(job.file.path)

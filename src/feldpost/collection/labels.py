@@ -4,12 +4,21 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from feldpost.collection.anchors import card_at
 from feldpost.collection.annotations import Annotation, combined
 from feldpost.models.reader import Reading
+
+KEPT = "column:"
+"""Among a card's fields, this leads the heading of each of the sheet's own columns."""
+
+
+class Column(NamedTuple):
+    heading: str
+    role: str = ""
 
 
 @dataclass(frozen=True)
@@ -29,10 +38,12 @@ class Label:
     alone: bool = True
     """No other row is about the same page."""
     partial: bool = False
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """By role, such as `title`, and under `KEPT`."""
 
     def annotation(self, number: int, cards_on_scan: int) -> Annotation:
         is_shared = self.card is None and cards_on_scan > 1
-        fields = {"id": self.id and self.id + f"-{number}" * is_shared, "batch": self.batch}
+        fields = {"id": self.id and self.id + f"-{number}" * is_shared, "batch": self.batch, **self.fields}
         return Annotation(
             file=self.file,
             themes=self.themes or None,
@@ -49,6 +60,9 @@ class LabelSheet:
     problems: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
     """The `file` of each row that found no scan."""
+    columns: list[Column] = field(default_factory=list)
+    taken_for: dict[str, str] = field(default_factory=dict)
+    """By heading, in words."""
 
     @cached_property
     def by_file(self) -> Mapping[str, list[Label]]:

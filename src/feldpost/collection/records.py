@@ -1,8 +1,11 @@
 """A card with each field resolved, and where each value came from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
 
+from feldpost.collection.labels import KEPT
 from feldpost.models.verdict import Verdict
 
 
@@ -27,3 +30,13 @@ class Record(Verdict):
     """The other side's number in its file."""
     is_held: bool = False
     """A decision that waits for a person may mean this card, so nobody's theme for it is handed over."""
+    fields: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Text by role, such as `title`, and the sheet's own columns."""
+
+    def column(self, heading: str) -> str:
+        return self.fields.get(KEPT + heading, "")
+
+    @property
+    def picture_name(self) -> str:
+        """Equal for the same pixels."""
+        return sha256(f"{self.key}{self.corners}{self.turn}".encode()).hexdigest()[:24]

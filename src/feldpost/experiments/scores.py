@@ -84,7 +84,7 @@ def measure_for(several: bool) -> str:
 
 def right_cards(given: np.ndarray, targets: np.ndarray, several: bool) -> np.ndarray:
     counts = Counts.of(given, targets)
-    return counts.wholly_right if several else counts.hits.any(axis=1)
+    return counts.wholly_right if several else counts.hits.sum(axis=1) > 0
 
 
 def figures(given: np.ndarray, targets: np.ndarray, several: bool) -> dict[str, float]:

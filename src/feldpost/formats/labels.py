@@ -2,34 +2,53 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from feldpost.collection.labels import Label, LabelSheet
+from feldpost.collection.labels import KEPT, Label, LabelSheet
 from feldpost.collection.themes import theme_key
 from feldpost.errors import FeldpostError
+from feldpost.formats.commas import with_semicolons
+from feldpost.formats.layout import Layout, Named, find_header
 from feldpost.formats.matching import ScanNames
-from feldpost.formats.sheets import Row, read_sheet
+from feldpost.formats.sheets import Row, read_tables
 from feldpost.formats.themes import split_themes
 from feldpost.models.verdict import UNSURE_TURN
 from feldpost.scans.find import is_in_a_system_folder
 
+NO_THEME_COLUMN = (
+    "No column was found to hold themes. Name one with --column theme=HEADING, or under `data.columns`."
+)
 _ROWS_WITH_NEAR_MATCHES = 1000
 _THEMES_CHECKED_FOR_SLIPS = 300
 _SCANS_THAT_SHOW_NUMBERING = 10
 _CORNERS = re.compile(r"-?[0-9]{1,6}( -?[0-9]{1,6}){7}")
+_TEXTS = frozenset(("title", "place", "publisher", "rights", "date", "description"))
+_DEGREES = r"([-+]?\d{1,3}(?:[.,]\d+)?)°?"
+_COORDINATES = re.compile(rf"{_DEGREES}(?:\s*[,;/]\s*|\s+){_DEGREES}")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
 
 
-def read_labels(path: Path, files: Sequence[str], known_themes: Iterable[str] = ()) -> LabelSheet:
+def read_labels(
+    path: Path, files: Sequence[str], known_themes: Collection[str] = (), columns: Named | None = None
+) -> LabelSheet:
     """Match a sheet's rows to `files`, the scans' names relative to their folder."""
-    rows = read_sheet(path, ["file", "theme"], ["card", "id", "batch", "turn"])
-    if not rows:
+    names, problems = ScanNames(files), cast(list[str], [])
+    needed = f"a header row above a column that names the scans, such as {_some(files[:1])}"
+    tables = read_tables(path, lambda grid: find_header(grid, names, columns or {}), needed)
+    layouts = [Layout.of(path, table, names, columns or {}, known_themes) for table in tables if table.rows]
+    if not (rows := [row for layout in layouts for row in layout.rows(problems)]):
         return LabelSheet()
-    problems = list(_remarks_on_sheet(rows))
+    if not any(layout.themes or layout.ticks for layout in layouts):
+        problems.append(NO_THEME_COLUMN)
+    if all(layout.may_have_commas for layout in layouts):
+        split = with_semicolons((row["theme"] for row in rows), known_themes)
+        for row in rows:
+            row.cells["theme"] = split.get(row["theme"], row["theme"])
+    problems += _remarks_on_sheet(rows)
     # feldpost's own `cards.csv` also lists the files that are no pictures.
     rows = [row for row in rows if row["theme"] or row["status"] != "skipped"]
     if _card_is_a_running_number(rows):
@@ -37,12 +56,12 @@ def read_labels(path: Path, files: Sequence[str], known_themes: Iterable[str] = 
             "The `card` column differs in every row, so it is no place on a scan and is not read."
         )
         rows = [replace(row, cells=row.cells | {"card": ""}) for row in rows]
-    matched = _match(rows, files, problems)
+    matched = _match(rows, names, problems)
     if rows and not matched:
         raise FeldpostError(
             f"No row of {path} matches a scan. The sheet names {_some([row['file'] for row in rows])}; the "
-            f"scans folder holds {_some(files)}. `file` is a scan's path within that folder, or its name "
-            f"if no other scan has it. First problem: {problems[-len(rows)]}"
+            f"scans folder holds {_some(files)}. A row names its scan by the path within that folder, "
+            f"or by its name if no other scan has it. First problem: {problems[-len(rows)]}"
         )
     by_card: defaultdict[tuple[str, int | None], list[tuple[Row, Label]]] = defaultdict(list)
     on_page = Counter(
@@ -55,6 +74,10 @@ def read_labels(path: Path, files: Sequence[str], known_themes: Iterable[str] = 
     sheet = _spelled([_merged(said, problems) for said in by_card.values()], known_themes, problems)
     found = {row["file"] for row, _ in matched}
     sheet.unmatched = [row["file"] for row in rows if row["file"] and row["file"] not in found]
+    sheet.columns = list(
+        {column.heading: column for layout in layouts for column in layout.kept.values()}.values()
+    )
+    sheet.taken_for = {heading: use for layout in layouts for heading, use in layout.in_words().items()}
     return sheet
 
 
@@ -89,7 +112,7 @@ def _remarks_on_sheet(rows: list[Row]) -> Iterator[str]:
         yield f"Labels were read from several worksheets: {_some(worksheets)}. Hide one to leave it out."
     if unheaded := [row for row in rows if row.unheaded]:
         yield (
-            f"{len(unheaded)} rows have text under no heading, which is not read, such as "
+            f"{len(unheaded)} rows have text under no heading, which gives no theme, such as "
             f"{unheaded[0].unheaded[0]!r} in {unheaded[0].place}. Several themes go in one cell, with `;`."
         )
     if suggested := sum(1 for row in rows if _is_suggestion(row) and row["theme"]):
@@ -106,16 +129,13 @@ def _remarks_on_sheet(rows: list[Row]) -> Iterator[str]:
         )
 
 
-def _match(rows: list[Row], files: Sequence[str], problems: list[str]) -> list[tuple[Row, str]]:
-    names = ScanNames(files)
+def _match(rows: list[Row], names: ScanNames, problems: list[str]) -> list[tuple[Row, str]]:
     found = names.find_all({row["file"] for row in rows})
     matched = []
     for row in rows:
         written = row["file"]
         if not written:
-            problems.append(
-                f"{row.place}: no file is named for {_some([*filter(None, row.cells.values())])}."
-            )
+            problems.append(f"{row.place}: no file is named for {_some([*filter(None, row.values)])}.")
         elif len(found[written]) == 1:
             matched.append((row, found[written][0]))
         elif found[written]:
@@ -152,13 +172,31 @@ def _label(row: Row, file: str, problems: list[str]) -> Label | None:
     themes = tuple(split_themes(f"{cells['theme']};{_further_themes(row)}")) if cells["theme"] else ()
     page = _whole_number(row["page"]) if card and row["page"] else None
     corners = tuple(map(int, row["corners"].split())) if card and _CORNERS.fullmatch(row["corners"]) else ()
-    label = Label(file, themes, card, cells["id"], cells["batch"], turn, (row.number,), page, corners)
+    fields = {
+        name: text for name, text in row.cells.items() if text and (name in _TEXTS or name.startswith(KEPT))
+    }
+    fields |= _coordinates(row, problems)
+    label = Label(
+        file, themes, card, cells["id"], cells["batch"], turn, (row.number,), page, corners, fields=fields
+    )
     # The model gave further themes, and whoever checked the row has said nothing of them.
     return (
         replace(label, partial=True)
         if len(themes) == 1 and ";" in row["themes"] and row["other_themes"]
         else label
     )
+
+
+def _coordinates(row: Row, problems: list[str]) -> dict[str, str]:
+    written = row["coordinates"] or f"{row['latitude']} {row['longitude']}".strip()
+    if not written:
+        return {}
+    if found := _COORDINATES.fullmatch(written.replace("\u2212", "-")):
+        latitude, longitude = (number.replace(",", ".") for number in found.groups())
+        if abs(float(latitude)) <= 90 and abs(float(longitude)) <= 180:
+            return {"latitude": latitude, "longitude": longitude}
+    problems.append(f"{row.place}: {written!r} is no latitude and longitude in degrees, such as 48.69 6.18.")
+    return {}
 
 
 def _whole_number(text: str) -> int | None:
@@ -182,6 +220,12 @@ def _merged(said: list[tuple[Row, Label]], problems: list[str]) -> Label:
             values = ", ".join(f"{value!r} in {row.place}" for value, row in given.items())
             problems.append(f"{first.file!r} has contradicting values for {name}: {values}. None is used.")
     themes = tuple(theme for _, label in said for theme in label.themes)
+    texts: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for name, text in (pair for _, label in said for pair in label.fields.items()):
+        texts[name][text] = None
+    agreed["fields"] = {
+        name: "; ".join([*each][: 1 if name.endswith("itude") else None]) for name, each in texts.items()
+    }
     return replace(first, themes=themes, rows=tuple(row.number for row, _ in said), **agreed)
 
 
@@ -194,7 +238,7 @@ def _spelled(labels: list[Label], known_themes: Iterable[str], problems: list[st
     labels = [
         replace(label, themes=tuple(dict.fromkeys(spellings[theme_key(theme)] for theme in label.themes)))
         for label in labels
-        if label.themes or label.id or label.batch or label.turn is not None
+        if label.themes or label.id or label.batch or label.fields or label.turn is not None
     ]
     return LabelSheet(labels, [*problems, *_likely_slips(labels, spellings, len(known))])
 

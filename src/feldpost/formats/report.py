@@ -1,9 +1,18 @@
 """What a person should know about their labels before training."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 PROBLEMS_SHOWN = 15
+
+
+def column_report(taken_for: Mapping[str, str]) -> str:
+    width = max(map(len, taken_for), default=0)
+    lines = "".join(f"  {heading:<{width}}  {use}\n" for heading, use in taken_for.items())
+    return (
+        lines
+        and f"The sheet's columns, and what they are taken for (--column ROLE=HEADING changes it):\n{lines}\n"
+    )
 
 
 def label_report(

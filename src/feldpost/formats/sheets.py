@@ -3,13 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from operator import eq
 from pathlib import Path
 
-from feldpost.collection.themes import tidy
 from feldpost.errors import FeldpostError, UsageError
+from feldpost.formats.decoding import decode
+from feldpost.formats.headings import heading_key, usual_role
 
 MAX_BYTES = 100_000_000
 HEADER_WITHIN_ROWS = 50
@@ -19,7 +22,6 @@ Grid = list[tuple[int, list[str]]]
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
-_OTHER_HEADINGS = {"filename": "file", "files": "file", "themes": "theme"}
 # An Excel set to semicolons or tabs starts a new cell after each, whatever the quotes say.
 _CELL_START = r"(?:^|(?<=[;\t\r\n]))"
 _FORMULA = r"(?='*[ \"]*[=+\-@\uff1d\uff0b\uff0d\uff20])"
@@ -32,39 +34,63 @@ class Row:
     number: int
     """As a spreadsheet shows it."""
     cells: dict[str, str]
-    """By heading in lower case, without spaces; the text has no space around it."""
+    """By the heading's key; the text has no space around it."""
+    values: Sequence[str] = ()
+    """By place, one for each column."""
     worksheet: str = ""
     """Named only when the rows come from several."""
     unheaded: tuple[str, ...] = ()
     """Text in columns that have no heading."""
 
     def __getitem__(self, heading: str) -> str:
-        return self.cells.get(_heading(heading), "")
+        return self.cells.get(heading) or self.cells.get(heading_key(heading), "")
 
     @property
     def place(self) -> str:
         return f"row {self.number}" + (f" of worksheet {self.worksheet!r}" if self.worksheet else "")
 
 
-def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    """The rows under the header that names the `required` columns, from every worksheet that has one."""
+@dataclass(frozen=True)
+class Table:
+    headings: list[str]
+    """As written, one for each column."""
+    rows: list[Row]
+
+
+HeaderFinder = Callable[[Grid], int | None]
+
+
+def read_tables(path: Path, find_header: HeaderFinder, needed: str) -> list[Table]:
+    """One for every worksheet that has a header. `needed` says what that is, for the message if none has."""
     content = _read_bytes(path)
     if content.startswith(b"PK\x03\x04"):
         from feldpost.formats.workbooks import read_workbook
 
         grids = read_workbook(path, content)
     else:
-        grids = {"": _read_csv(path, content, required)}
-    headers = {name: at for name, grid in grids.items() if (at := _find_header(grid, required)) is not None}
+        grids = {"": _read_csv(path, decode(path, content), find_header)}
+    headers = {name: at for name, grid in grids.items() if (at := find_header(grid)) is not None}
     if not headers:
-        raise FeldpostError(_no_header(path, grids.values(), required))
-    rows: list[Row] = []
-    for name, at in headers.items():
-        headings = [_heading(cell) for cell in grids[name][at][1]]
-        for column in (*required, *optional):
-            if headings.count(column) > 1:
+        raise FeldpostError(_no_header(path, grids.values(), needed))
+    return [_table(grids[name][at:], name if len(headers) > 1 else "") for name, at in headers.items()]
+
+
+def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+    """The rows under the header that names the `required` columns, in any of the usual languages."""
+    rows, wanted = [], (*required, *optional)
+    needed = f"a header row that names {' and '.join(map(repr, required))}"
+    for table in read_tables(path, partial(_header_naming, required), needed):
+        keys, places = [*map(heading_key, table.headings)], {}
+        for column in wanted:
+            if keys.count(column) > 1:
                 raise FeldpostError(f"{path} has several columns headed {column!r}. Keep one of them.")
-        rows += _rows(grids[name][at + 1 :], headings, name if len(headers) > 1 else "")
+            if column not in keys and column in (roles := [*map(usual_role, table.headings)]):
+                places[column] = roles.index(column)
+        for row in table.rows:
+            for column, at in places.items():
+                row.cells.pop(keys[at], None)
+                row.cells[column] = row.values[at]
+        rows += table.rows
     return rows
 
 
@@ -96,20 +122,13 @@ def _read_bytes(path: Path) -> bytes:
     return content
 
 
-def _read_csv(path: Path, content: bytes, required: Sequence[str]) -> Grid:
-    from bs4.dammit import UnicodeDammit
-
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise FeldpostError(
-            f"{path} is not a text file that feldpost can read. Save it as CSV UTF-8 or XLSX."
-        )
+def _read_csv(path: Path, text: str, find_header: HeaderFinder) -> Grid:
     if stated := _SEPARATOR_LINE.match(text):
         text, separator = text[stated.end() :], stated[1]
     else:
-        separator = _separator(path, text, required)
+        separator = _separator(path, text, find_header)
     grid = list(_records(path, text, separator, strict=True))
-    if (at := _find_header(grid, required)) is not None:
+    if (at := find_header(grid)) is not None:
         width = len(grid[at][1])
         for number, cells in grid[at + 1 :]:
             if any(cells[width:]):
@@ -120,12 +139,12 @@ def _read_csv(path: Path, content: bytes, required: Sequence[str]) -> Grid:
     return grid
 
 
-def _separator(path: Path, text: str, required: Sequence[str]) -> str:
+def _separator(path: Path, text: str, find_header: HeaderFinder) -> str:
     """The one that splits the header. Counting would be misled by the `;` between a card's themes."""
     widths = {}
     for separator in _SEPARATORS:
-        top = list(islice(_records(path, text[:100_000], separator, strict=False), HEADER_WITHIN_ROWS))
-        if (at := _find_header(top, required)) is not None:
+        top = list(islice(_records(path, text[:100_000], separator, strict=False), HEADER_WITHIN_ROWS + 1))
+        if (at := find_header(top)) is not None:
             widths[separator] = len(top[at][1])
     if not widths:
         return max(_SEPARATORS, key=text[:1000].count)
@@ -150,36 +169,41 @@ def _records(path: Path, text: str, separator: str, *, strict: bool) -> Iterator
         ) from error
 
 
-def _heading(cell: str) -> str:
-    name = re.sub(r"[\s_]", "", tidy(cell)).casefold().strip(":*#")
-    return _OTHER_HEADINGS.get(name, name)
-
-
-def _find_header(grid: Grid, required: Sequence[str]) -> int | None:
+def _header_naming(required: Sequence[str], grid: Grid) -> int | None:
     """The fullest row that names the columns, so that a title such as "Themes" is passed over."""
-    wanted = {_heading(column) for column in required}
     top = [cells for _, cells in grid[:HEADER_WITHIN_ROWS]]
-    named = [at for at, cells in enumerate(top) if wanted <= set(map(_heading, cells))]
-    return max(named, key=lambda at: sum(map(bool, top[at])), default=None)
+    named = [
+        at
+        for at, cells in enumerate(top)
+        if {*required} <= {*map(heading_key, cells), *map(usual_role, cells)}
+    ]
+    return max(
+        named,
+        key=lambda at: (sum(map(bool, top[at])), {*required} <= {*map(heading_key, top[at])}),
+        default=None,
+    )
 
 
-def _rows(grid: Grid, headings: list[str], worksheet: str) -> Iterator[Row]:
-    names = [heading for heading in headings if heading]
-    for number, cells in grid:
-        filled = [cell for cell in cells if cell]
-        if _heading(filled[0]) == names[0] and list(map(_heading, filled)) == names:
+def _table(grid: Grid, worksheet: str) -> Table:
+    """The grid starts with the header."""
+    width = max(len(cells) for _, cells in grid)
+    headings, *body = (cells + [""] * (width - len(cells)) for _, cells in grid)
+    keys, rows = [*map(heading_key, headings)], []
+    names = [*filter(None, keys)]
+    for (number, _), cells in zip(grid[1:], body, strict=True):
+        filled = [*filter(None, cells)]
+        if len(filled) == len(names) and all(map(eq, map(heading_key, filled), names)):
             continue  # the header again, where sheets were pasted together
-        padded = cells + [""] * (len(headings) - len(cells))
-        headed = {heading: cell for heading, cell in zip(headings, padded, strict=False) if heading}
-        unheaded = [cell for at, cell in enumerate(cells) if cell and not any(headings[at : at + 1])]
-        yield Row(number, headed, worksheet, tuple(unheaded))
+        headed = {key: cell for key, cell in zip(keys, cells, strict=True) if key}
+        unheaded = tuple(cell for key, cell in zip(keys, cells, strict=True) if cell and not key)
+        rows.append(Row(number, headed, cells, worksheet, unheaded))
+    return Table(headings, rows)
 
 
-def _no_header(path: Path, grids: Iterable[Grid], required: Sequence[str]) -> str:
-    wanted = " and ".join(map(repr, required))
+def _no_header(path: Path, grids: Iterable[Grid], needed: str) -> str:
     top = [row for grid in grids for row in grid[:HEADER_WITHIN_ROWS]]
     if not top:
-        return f"{path} is empty. It needs a header row that names {wanted}."
-    number, cells = max(top, key=lambda row: (len(set(map(_heading, row[1])) & set(required)), len(row[1])))
+        return f"{path} is empty. It needs {needed}."
+    number, cells = max(top, key=lambda row: (sum(map(bool, map(usual_role, row[1]))), len(row[1])))
     shown = ", ".join(repr(cell[:30]) for cell in cells[:10] if cell)
-    return f"{path} needs a header row that names {wanted}, but row {number} has {shown}. Rename or add them."
+    return f"{path} needs {needed}, but row {number} has {shown}."

@@ -1,10 +1,13 @@
 """The sheet that lists a collection's themes."""
 
+import re
 from pathlib import Path
 
 from feldpost.collection.themes import theme_key, tidy
 from feldpost.errors import FeldpostError
-from feldpost.formats.sheets import read_sheet
+from feldpost.formats.sheets import Row, read_sheet
+
+_URI = re.compile(r"[a-zA-Z][\w+.-]*:\S+")
 
 
 def split_themes(cell: str) -> list[str]:
@@ -14,12 +17,9 @@ def split_themes(cell: str) -> list[str]:
 
 def read_themes(path: Path) -> dict[str, str]:
     """Each theme as first spelled, with its description, in the sheet's order."""
-    rows = read_sheet(path, ["theme"], ["description"])
-    # One workbook may hold the themes beside the labels, which have a `theme` column too.
-    rows = [row for row in rows if "file" not in row.cells] or rows
     spellings: dict[str, str] = {}
     themes: dict[str, str] = {}
-    for row in rows:
+    for row in _rows(path):
         description = tidy(row["description"])
         names = split_themes(row["theme"])
         if description and not names:
@@ -37,3 +37,19 @@ def read_themes(path: Path) -> dict[str, str]:
                 )
             themes[name] = description or themes.get(name, "")
     return themes
+
+
+def read_theme_uris(path: Path) -> dict[str, str]:
+    """Where the sheet gives one, each theme's place in the archive's vocabulary."""
+    rows = [row for row in _rows(path) if row["uri"]]
+    for row in (row for row in rows if not _URI.fullmatch(row["uri"])):
+        raise FeldpostError(
+            f"{path}, {row.place}: {row['uri']!r} is no URI, such as https://d-nb.info/gnd/4046902-5."
+        )
+    return {theme: row["uri"] for row in rows for theme in split_themes(row["theme"])}
+
+
+def _rows(path: Path) -> list[Row]:
+    rows = read_sheet(path, ["theme"], ["description", "uri", "file"])
+    # One workbook may hold the themes beside the labels, which have a `theme` column too.
+    return [row for row in rows if "file" not in row.cells] or rows

@@ -16,6 +16,7 @@ from feldpost.features.base import EMBEDDING
 from feldpost.labelling.ordering import most_useful
 from feldpost.models.confidence import Judgement
 from feldpost.models.reader import Reader
+from feldpost.models.relevance import DOES_NOT_FIT
 from feldpost.models.sorter import Sorter
 from feldpost.models.targets import Label, in_turns, strata, target_matrix
 from feldpost.storage.fingerprints import fingerprint
@@ -132,6 +133,8 @@ def learn(
         scores = member.classifier_.own_scores(vectors)
         final = member.classifier_.with_self_training(scores, vectors)
     probabilities, offered = confidence.probabilities(final), confidence.given(final)
+    if (fits := sorter.ensemble_.fits(vectors)) is not None:
+        offered &= fits >= DOES_NOT_FIT
     probabilities[rows], offered[rows] = held_out.probabilities, held_out.given
     return Learned(sorter, scores, probabilities, offered)
 

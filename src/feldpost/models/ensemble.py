@@ -59,10 +59,14 @@ class Ensemble(BaseEstimator):
         """The log of the product of the members' probabilities, or with several themes of their odds."""
         return np.sum([member.scores(vectors[name]) for name, member in self.members.items()], axis=0)
 
+    def fits(self, embeddings: np.ndarray) -> np.ndarray | None:
+        """The probabilities of `Relevance`, if the ensemble can tell where no theme fits."""
+        relevance = self.words and getattr(self.words.classifier_, "relevance_", None)
+        return relevance.probabilities(embeddings) if relevance else None
+
     def judge(self, vectors: Vectors, pictures: Pictures) -> Judgement:
         scores, likeness, second = self.scores(vectors), likeness_vectors(vectors), self.second_look
-        relevance = self.words and getattr(self.words.classifier_, "relevance_", None)
-        fits = relevance.probabilities(likeness) if relevance else None
+        fits = self.fits(likeness)
         if not second:
             return self.confidence_.judge(scores, likeness, fits)
 

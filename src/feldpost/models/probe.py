@@ -59,7 +59,6 @@ class WordProbe(ClassifierMixin, BaseEstimator):
         self.classes_ = np.arange(len(self.words))
         weights, biases = self.constants["word_logits"] * _contrasts(self.words), np.zeros(len(self.words))
         rows, labels = np.asarray(X, np.float32).reshape(-1, len(weights)), np.asarray(y, int)
-        self.word_skill_ = float(np.mean([*((rows @ weights).argmax(axis=1) == labels), 1, 1]))
         self.centre_ = np.zeros(len(weights), np.float32)
         self.examples_, self.example_themes_ = np.zeros((0, len(weights)), np.float32), labels
         if len(labels):
@@ -80,6 +79,13 @@ class WordProbe(ClassifierMixin, BaseEstimator):
                     np.concatenate([rows, pool[cards]]), np.concatenate([labels, guesses])
                 )
         return self
+
+    def word_skill(self) -> float:
+        """The share of its labelled examples that the words alone get right, as if two more were right."""
+        rows = self.centre_ + np.sqrt(np.clip(1 - self.centre_ @ self.centre_, 0, 1)) * self.examples_
+        return float(
+            np.mean([*((rows @ _contrasts(self.words)).argmax(axis=1) == self.example_themes_), 1, 1])
+        )
 
     def relevance(self, X: np.ndarray, y: np.ndarray) -> Relevance | None:
         if self.rivals is None:

@@ -13,10 +13,11 @@ FEWEST_UNLABELLED = 50
 FITS, DOES_NOT_FIT = 0.5, 0.15
 _PLAINLY_BEATEN = -5.5
 """A broad theme loses narrowly to rivals that are kinds of it, as transport does to a train."""
+_COMPARED_AT_ONCE = 2048
 _LOGITS = 100.0
 _ALONE = (0.86, 2.8)
 """The log of the likelihood ratio, as a slope and an intercept on the margin."""
-_IN_A_COLLECTION = (0.24, 0.85)
+_IN_A_COLLECTION = (0.24, 1.0)
 _OWN_PROTOTYPE, _RIVAL_PROTOTYPE = 10.4, 6.2
 """There the card's likeness to the theme's cards counts for it, and that to a rival's against it."""
 _USUAL_SHARE, _CARDS_FOR_THE_USUAL_SHARE = 0.8, 5
@@ -27,7 +28,7 @@ _OWN_CARDS = 3.0
 
 def margins(rows: np.ndarray, words: np.ndarray, rivals: np.ndarray) -> np.ndarray:
     """(cards, themes): how far each theme's words beat all the rivals together, in logits."""
-    return _LOGITS * rows @ words.T - logsumexp(_LOGITS * (rows @ rivals.T), axis=1, keepdims=True)
+    return _LOGITS * (rows @ words.T) - logsumexp(_LOGITS * (rows @ rivals.T), axis=1, keepdims=True)
 
 
 class Relevance(BaseEstimator):
@@ -56,6 +57,10 @@ class Relevance(BaseEstimator):
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray:
         """(cards, themes): that the card has the theme, given that no other on offer is likelier."""
+        parts = np.array_split(rows, len(rows) // _COMPARED_AT_ONCE + 1)
+        return np.concatenate([self._probabilities(part) for part in parts])
+
+    def _probabilities(self, rows: np.ndarray) -> np.ndarray:
         is_near = margins(rows, self.words, self.rivals) > _PLAINLY_BEATEN
         return np.maximum(expit(self._ratios(rows)), DOES_NOT_FIT * is_near)
 

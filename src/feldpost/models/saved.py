@@ -29,7 +29,7 @@ _RENAMED_IN_2 = {"sharpness_": "inverse_temperature_", "self_taught_": "self_tra
 _ADDED_IN_3: dict[str, dict[str, Any]] = {
     "Sorter": {"themes_per_card": "one", "careful": False},
     "Ensemble": {"several": False, "second_look": None},
-    "WordProbe": {"rivals": None, "relevance_": None, "word_skill_": 1.0},
+    "WordProbe": {"rivals": None, "relevance_": None},
     "Network": {"model": SIGLIP.name},
 }
 

@@ -1,7 +1,7 @@
 """The one estimator that owns everything learned, from a file's bytes to its theme."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from copy import copy
 from functools import partial
 from itertools import chain, islice
@@ -141,7 +141,7 @@ class Sorter(ClassifierMixin, BaseEstimator):
         taught.fit_vectors(self.orienter_, [*self.features_.values()], none, [], embeddings)
         return taught
 
-    def made_careful(self) -> "Sorter":
+    def made_careful(self, network: Encoder | None = None) -> "Sorter":
         """A copy that also asks the large network about doubtful cards, though only by the themes' words."""
         from feldpost.models.parts import make_second_look
 
@@ -154,10 +154,13 @@ class Sorter(ClassifierMixin, BaseEstimator):
                 "in params.yaml and run `feldpost train`."
             )
         themes = {str(theme): self._descriptions.get(theme, "") for theme in first.themes}
-        second, nothing = make_second_look(themes, self._encoder, False), np.zeros((0, len(themes)), bool)
+        second, nothing = (
+            make_second_look(themes, network or self._encoder, False),
+            np.zeros((0, len(themes)), bool),
+        )
         assert second.member
         second.member.fit(np.zeros(0), nothing)
-        second.say *= min(1.0, words.classifier_.word_skill_ / _SKILLED_WORDS) ** 2
+        second.say *= min(1.0, words.classifier_.word_skill() / _SKILLED_WORDS) ** 2
         second.confidence_ = copy(first.confidence_)
         second.confidence_.inverse_temperature_ = 1.0  # It is given calibrated scores.
         careful, ensemble = copy(self), copy(first)
@@ -310,7 +313,11 @@ def _label(label: Any) -> Label | None:
     """None, NaN and an empty text or list, as a table has them for an empty cell, are no label."""
     if isinstance(label, Mapping):
         return {theme: bool(yes) for theme, yes in label.items() if yes is not None and yes == yes} or None
-    themes = [label] if np.ndim(label) == 0 else label
+    themes = list(label) if isinstance(label, Set) or np.ndim(label) else [label]
+    if themes[1:] and all(theme in (0, 1) for theme in themes) and len(set(themes)) < len(themes):
+        raise UsageError(
+            f"The label {label} looks like a row of yes and no. Name the themes: {{'harbour': True}}."
+        )
     return [theme for theme in themes if theme is not None and theme == theme and theme != ""] or None
 
 

@@ -28,14 +28,19 @@ def takes_several(setting: str, labels: Iterable[Label]) -> bool:
 
 
 def target_matrix(labels: Sequence[Label], themes: Sequence[Any], several: bool = False) -> np.ndarray:
-    """A list of themes says no to the others, but for those that no card has: nobody looked for them."""
+    """A list of themes says no to the others, but for those that no card has: nobody looked for them.
+
+    A theme that was only added to the cards that have it does not show where it ends, and is unasked.
+    """
     yes = np.array([[theme in given for theme in themes] for given in map(themes_in, labels)], bool)
     yes = yes.reshape(-1, len(themes))
     if not several:
         return yes
     used = yes.any(axis=0)
     asked = [[theme in each for theme in themes] if isinstance(each, Mapping) else used for each in labels]
-    return np.where(np.array(asked, bool).reshape(yes.shape), yes, np.nan)
+    is_asked = np.array(asked, bool).reshape(yes.shape)
+    is_one_sided = (is_asked & ~yes).sum(axis=0) < np.minimum(yes.sum(axis=0) / 2, (~is_asked).sum(axis=0))
+    return np.where(is_asked & ~is_one_sided, yes, np.nan)
 
 
 def theme_order(targets: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ def words_only(themes: Mapping[str, str], project: Project | None, *, several: b
         orientation="none" if settings.orientation == "none" else "network",
         network=project.encoder,
         target_precision=settings.ensemble.target_precision,
-        themes_per_card="several" if several else settings.themes_per_card,
+        themes_per_card="several" if several or project.takes_several() else "one",
         careful=careful or settings.network.careful,
         **settings.cards.model_dump(),
     ).fit()

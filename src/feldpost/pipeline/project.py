@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
+from feldpost.collection.catalogue import has_several_themes
 from feldpost.collection.collection import Collection
 from feldpost.collection.decisions import Decisions
 from feldpost.collection.holdings import Cropping, Sources
@@ -18,7 +19,8 @@ from feldpost.collection.labels import LabelSheet
 from feldpost.collection.log import DecisionLog
 from feldpost.errors import FeldpostError, UsageError
 from feldpost.features.base import EMBEDDING, feature_class
-from feldpost.formats.labels import labels_from_folders, read_labels
+from feldpost.formats.labels import NO_THEME_COLUMN, labels_from_folders, read_labels
+from feldpost.formats.layout import Named
 from feldpost.formats.themes import read_themes
 from feldpost.models.reader import Reader
 from feldpost.orientation.base import Orienter
@@ -144,7 +146,9 @@ class Project:
         sources = replace(sources, cropping=self._cropping, themes_per_card=self.settings.themes_per_card)
         if files and not inside:
             return sources
-        sheet = read_sheet_or_folders(self.root / data.labels, data.labels_from_folders, self.files, themes)
+        sheet = read_sheet_or_folders(
+            self.root / data.labels, data.labels_from_folders, self.files, themes, data.columns
+        )
         own = {str(file.path): file.name for file in self.files}
         names = {given: own[path] for given, path in inside.items() if path in own}
         sources = replace(sources, elsewhere=set(own.values()) - set(names.values()) if files else set())
@@ -155,6 +159,12 @@ class Project:
             )
             return replace(sources, files=files or self.files, sheet=sheet)
         return replace(sources, sheet=sheet.renamed(names), names=names)
+
+    def takes_several(self) -> bool:
+        """Where its own data is missing, as in a fresh clone, only the setting can tell."""
+        if not (self.scans.is_dir() and (self.root / self.settings.data.labels).exists()):
+            return self.settings.themes_per_card == "several"
+        return has_several_themes(self.sources(), self.decisions.history)
 
     def sampled(self) -> list[str]:
         return _content(self.sample).decode().splitlines()
@@ -194,7 +204,7 @@ def list_collection(scans: Path) -> Listing:
 
 
 def read_sheet_or_folders(
-    labels: Path | None, from_folders: bool, files: Sequence[ScanFile], themes: dict[str, str]
+    labels: Path | None, from_folders: bool, files: Sequence[ScanFile], themes: dict[str, str], columns: Named
 ) -> LabelSheet:
     """With labels from folders, a sheet can still give ids, batches and turns, and its themes win."""
     names = [file.name for file in pictures_among(files)]
@@ -202,7 +212,7 @@ def read_sheet_or_folders(
     if from_folders and not folders.labels:
         raise FeldpostError("No scan lies in a sub-folder, so folders give no themes. Give --labels instead.")
     known = [*themes, *(theme for label in folders.labels for theme in label.themes)]
-    sheet = read_labels(labels, names, dict.fromkeys(known)) if labels else LabelSheet()
+    sheet = read_labels(labels, names, dict.fromkeys(known), columns) if labels else LabelSheet()
     by_folder = {label.file: label for label in folders.labels}
     rows = [
         label
@@ -211,4 +221,5 @@ def read_sheet_or_folders(
         for label in sheet.labels
     ]
     merged = {(label.file, label.card): label for label in (*folders.labels, *rows)}
-    return LabelSheet(list(merged.values()), folders.problems + sheet.problems, sheet.unmatched)
+    problems = [each for each in sheet.problems if not (from_folders and each == NO_THEME_COLUMN)]
+    return replace(sheet, labels=list(merged.values()), problems=folders.problems + problems)

@@ -25,7 +25,7 @@ _COMBINATION_COLUMNS = [
 
 
 def theme_rows(training: Training, tested: Tested) -> list[dict[str, Any]]:
-    cards = (training.targets == 1).sum(axis=0).tolist()
+    cards = [sum(theme in each.themes for each in training.examples.labelled) for theme in training.themes]
     rows = zip(training.themes, cards, evaluation.theme_scores(tested), strict=True)
     return [{"theme": theme, "cards": count, **scores} for theme, count, scores in rows]
 

@@ -18,6 +18,7 @@ from pydantic import (
 
 from feldpost.collection.pairs import Pattern, shares_wildcards
 from feldpost.errors import UsageError
+from feldpost.formats.headings import ROLES
 from feldpost.models.targets import ThemesPerCard
 from feldpost.orientation.base import OrientationMethod
 from feldpost.pretrained.checkpoints import FIRST_RELEASED
@@ -57,12 +58,22 @@ def _paired(pattern: Pattern) -> Pattern:
     return pattern
 
 
+def known_roles(columns: dict[str, str | list[str]]) -> dict[str, str | list[str]]:
+    for role, headings in columns.items():
+        if role not in ROLES:
+            raise UsageError(_unknown("role", role, list(ROLES)))
+        if role != "theme" and isinstance(headings, list):
+            raise UsageError(f"only themes can be in several columns, not {role}")
+    return columns
+
+
 class Data(Section):
     scans: str
     labels: str
     themes: str
     labels_from_folders: bool
     sample: int = Field(ge=1)
+    columns: Annotated[dict[str, str | list[str]], AfterValidator(known_roles)] = {}
 
 
 class Cards(Section):
@@ -97,6 +108,13 @@ class Tune(Section):
     seed: int = Field(ge=0)
 
 
+class Export(Section):
+    rights: str | None = None
+    title: str | None = None
+    language: Literal["en", "de", "fr"] | None = None
+    public: tuple[str, ...] = ()
+
+
 class Settings(Section):
     """Beside these keys, each feature and classifier has a section that its constructor defines."""
 
@@ -113,6 +131,7 @@ class Settings(Section):
     evaluation: Evaluation
     tune: Tune
     pairs: list[Annotated[Pattern, AfterValidator(_paired)]]
+    export: Export = Export()
     scheduler: str | None
     code: str
 

@@ -10,14 +10,14 @@ from typing import Any
 
 from feldpost.errors import FeldpostError, UsageError
 from feldpost.features.base import feature_class
-from feldpost.formats.report import PROBLEMS_SHOWN, label_report
+from feldpost.formats.report import PROBLEMS_SHOWN, column_report, label_report
 from feldpost.formats.themes import read_themes
 from feldpost.models.targets import takes_several
 from feldpost.pipeline import stamps
 from feldpost.pipeline.inventory import INVENTORY, watch_scans
 from feldpost.pipeline.project import UNFINISHED, Project, list_collection, read_sheet_or_folders
 from feldpost.pipeline.repro import change_settings
-from feldpost.pipeline.settings import packaged
+from feldpost.pipeline.settings import known_roles, packaged
 from feldpost.pipeline.versioning import UNION_MERGE, first_commit, start_repository
 from feldpost.pretrained.encoder import default_encoder
 from feldpost.storage.atomic import write_atomically
@@ -61,6 +61,7 @@ def create_project(
     labels_from_folders: bool = False,
     themes: Path | None = None,
     features: Sequence[str] | None = None,
+    columns: dict[str, str | list[str]] | None = None,
 ) -> tuple[Project, str]:
     """Returns the project and a report on its labels. Nothing is written until all input has passed."""
     root, scans = folder.resolve(), scans.resolve()
@@ -72,12 +73,15 @@ def create_project(
         raise UsageError("Give either --labels or --labels-from-folders, not both.")
     if features is not None and not [feature_class(name) for name in features]:
         raise UsageError("--features names no feature. Give some, such as `--features sift,gist`.")
+    if columns and not labels:
+        raise UsageError("--column names a column of the sheet that --labels gives.")
     listed = read_themes(themes) if themes else {}
     files = list_collection(scans).files
-    sheet = read_sheet_or_folders(labels, labels_from_folders, files, listed)
+    sheet = read_sheet_or_folders(labels, labels_from_folders, files, listed, known_roles(columns or {}))
 
     changes: dict[str, Any] = {"data.scans": _as_setting(scans, root), "code": stamps.FOLDER}
     changes["data.labels_from_folders"] = labels_from_folders
+    changes |= {"data.columns": columns} if columns else {}
     changes["network.model"] = default_encoder().name
     changes |= {"features": list(dict.fromkeys(features))} if features else {}
     for name, given in sheets.items():
@@ -93,7 +97,8 @@ def create_project(
         _put_under_version_control(root, scans, ["dvc.yaml", "params.yaml", "decisions.jsonl", *new_sheets])
     labels_given = [label.themes for label in sheet.labels]
     several = takes_several("auto", labels_given)
-    return Project(root), label_report(labels_given, listed, sheet.problems, several, PROBLEMS_SHOWN)
+    report = label_report(labels_given, listed, sheet.problems, several, PROBLEMS_SHOWN)
+    return Project(root), column_report(sheet.taken_for) + report
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Sort files into an output folder: `cards.csv`, a page of thumbnails and, if asked, the upright cards."""
+"""Sort files into an output folder: `cards.csv`, a page to browse and, if asked, the upright cards."""
 
 import os
 from collections import Counter
@@ -13,8 +13,9 @@ from feldpost.collection.labels import LabelSheet
 from feldpost.collection.records import Record
 from feldpost.collection.themes import theme_key
 from feldpost.errors import NotAPictureError, UnreadableScanError
-from feldpost.formats.gallery import Gallery
 from feldpost.formats.sheets import csv_bytes
+from feldpost.formats.site.page import PAGE
+from feldpost.formats.site.working import PICTURES, picture_of, working_page
 from feldpost.models.reader import BAD_SCAN, failure
 from feldpost.models.sorter import Sorter
 from feldpost.models.verdict import COLUMNS
@@ -24,11 +25,11 @@ from feldpost.scans.card import turn_pixels
 from feldpost.scans.cut import cut_full_size
 from feldpost.scans.find import OUTPUT_MARKER, find_files
 from feldpost.scans.formats import looks_like_picture
-from feldpost.scans.thumbnails import jpeg, thumbnail
+from feldpost.scans.thumbnails import PREVIEW_SIDE, jpeg, thumbnail
 from feldpost.storage.outputs import Outputs, keep_out_of, safe_name
 from feldpost.workers import map_in_order
 
-TABLE, PAGE, CARDS = "cards.csv", "index.html", "cards"
+TABLE, CARDS = "cards.csv", "cards"
 
 
 def sort_folders(
@@ -57,7 +58,7 @@ class Sorting:
         is_foreign = self.out.is_dir() and not (self.out / OUTPUT_MARKER).exists()
         holds_pictures = is_foreign and any(looks_like_picture(path.name) for path in self.out.iterdir())
         keep_out_of([*self.given, *scan_folders, *[self.out] * holds_pictures], self.out)
-        for name in (Gallery.FOLDER, *[CARDS] * save_cards):
+        for name in (PICTURES, *[CARDS] * save_cards):
             keep_out_of([*scan_folders, *self._with_foreign_pictures(name)], self.out / name, or_below=True)
         for name in (TABLE, PAGE):
             self.outputs.check(name)
@@ -85,10 +86,10 @@ class Sorting:
         self._mark(self.out)
         if self.save_cards:
             records = self._save_cards(records)
-        records, gallery = self._draw(collection, records)
+        records = self._draw(collection, records)
         self.outputs.write(TABLE, csv_bytes(COLUMNS, ([*record.row().values()] for record in records)))
-        self.outputs.write(PAGE, gallery.page())
-        self.outputs.remove_stale(Gallery.FOLDER)
+        self.outputs.write(PAGE, working_page(records))
+        self.outputs.remove_stale(PICTURES)
         if self.save_cards:
             self._remove_stale_cards(records)
         warn("Labels", collection.holdings().label_problems)
@@ -113,22 +114,21 @@ class Sorting:
         if folder != self.out or not any(folder.iterdir()):
             (folder / OUTPUT_MARKER).touch()
 
-    def _draw(self, collection: Collection, records: Sequence[Record]) -> tuple[list[Record], Gallery]:
-        self._mark(self.out / Gallery.FOLDER)
-        scans, gallery, drawn = collection.holdings().scans, Gallery(self.outputs), []
+    def _draw(self, collection: Collection, records: Sequence[Record]) -> list[Record]:
+        self._mark(self.out / PICTURES)
+        scans, drawn = collection.holdings().scans, list(records)
+        names = {at: f"{PICTURES}/{picture_of(record)}" for at, record in enumerate(records) if record.card}
 
-        def draw(record: Record) -> tuple[Record, bytes | None]:
-            if not record.card:
-                return record, None
+        def draw(at: int) -> None:
+            record = records[at]
             try:
-                return record, thumbnail(collection.picture(scans[record.file].cards[record.card - 1]))
+                card = collection.picture(scans[record.file].cards[(record.card or 1) - 1])
+                self.outputs.write(names[at], thumbnail(card, PREVIEW_SIDE), durable=False)
             except BAD_SCAN as error:
-                return replace(record, status="failed", message=failure(error)[1]), None
+                drawn[at] = replace(record, status="failed", message=failure(error)[1])
 
-        for record, picture in map_in_order(draw, records):
-            drawn.append(record)
-            gallery.add(record, picture)
-        return drawn, gallery
+        list(map_in_order(draw, [at for at, name in names.items() if not self.outputs.keeps(name)]))
+        return drawn
 
     def _save_cards(self, records: Sequence[Record]) -> list[Record]:
         self._mark(self.out / CARDS)

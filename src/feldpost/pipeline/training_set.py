@@ -38,6 +38,8 @@ class Example(BaseModel):
     side: Side | None = None
     sample_rank: int | None = None
     """Its scan's place in the sample, if it has one."""
+    fits_no_theme: bool = False
+    """As a person found, so it must not teach any theme."""
     is_copy: bool = False
     """Whether a labelled example shows the same card."""
 
@@ -69,7 +71,9 @@ class TrainingSet(Document):
     @property
     def unlabelled(self) -> list[Example]:
         """The sample's cards that no split can test."""
-        return [entry for entry in self.entries if not entry.is_labelled and not entry.is_copy]
+        return [
+            entry for entry in self.entries if not (entry.is_labelled or entry.is_copy or entry.fits_no_theme)
+        ]
 
     @property
     def data_hash(self) -> str:

@@ -56,11 +56,8 @@ class Answers:
         shown = said.framing.over(card.seen)
         offers: list[tuple[str, float | None]] = [*self._ranked(row)[:_OFFERED]]
         model, name = self.suggestions.model, self.history.current_name
-        suggested = [
-            theme for theme in map(name, self.suggestions.offered_themes(row)) if theme not in said.answers
-        ]
-        if twin := self.catalogue.labelled_twin(card):
-            suggested = [*(self.catalogue.annotation(twin).themes or ())]
+        guessed = [*map(name, self.suggestions.offered_themes(row))]
+        if (suggested := [*self.catalogue.suggested(card, guessed)]) != guessed:
             offers = [
                 *((theme, None) for theme in suggested),
                 *(each for each in offers if each[0] not in suggested),

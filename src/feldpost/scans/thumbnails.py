@@ -5,7 +5,9 @@ import numpy as np
 
 from feldpost.scans.card import Card, Pixels
 
-THUMBNAIL_SIDE = 256
+THUMBNAIL_SIDE, PREVIEW_SIDE = 256, 800
+QUALITIES = {THUMBNAIL_SIDE: 80, PREVIEW_SIDE: 65}
+"""A preview is large enough to read the caption."""
 
 
 def jpeg(pixels: Pixels, long_side: int | None = None, quality: int = 80) -> bytes:
@@ -18,10 +20,10 @@ def jpeg(pixels: Pixels, long_side: int | None = None, quality: int = 80) -> byt
     return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
 
 
-def thumbnail(card: Card, made: bytes | None = None) -> bytes:
+def thumbnail(card: Card, side: int = THUMBNAIL_SIDE, made: bytes | None = None) -> bytes:
     """`made` is one that another machine has drawn, to be kept here too."""
 
     def draw() -> np.ndarray:
-        return np.frombuffer(made or jpeg(card.pixels, THUMBNAIL_SIDE), np.uint8)
+        return np.frombuffer(made or jpeg(card.pixels, side, QUALITIES[side]), np.uint8)
 
-    return card.remember(f"thumbnail {THUMBNAIL_SIDE}", draw).tobytes()
+    return card.remember(f"thumbnail {side}", draw).tobytes()

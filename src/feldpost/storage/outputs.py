@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import threading
 import unicodedata
@@ -92,13 +93,13 @@ class Outputs:
             self._written[_folded(name)] = path
         return path
 
-    def write_once(self, name: str, content: bytes) -> None:
-        """For a file that is named by its content, so that its size tells whether it is there."""
+    def keeps(self, name: str) -> bool:
+        """Whether an earlier run wrote it, which is enough for a file that is named by its content."""
         with suppress(OSError):
-            if name in self._now or (self.folder / name).stat().st_size == len(content):
+            if name in self._now or (name in self._earlier and os.stat(f"{self.folder}/{name}").st_size):  # noqa: PTH116  (a Path for each of 100,000 is slow)
                 self._now.add(name)
-                return
-        self.write(name, content, durable=False)
+                return True
+        return False
 
     def remove_stale(self, subfolder: str, spared: Callable[[str], bool] = lambda _: False) -> int:
         """Delete our own unedited earlier files under `subfolder` that this run did not write."""

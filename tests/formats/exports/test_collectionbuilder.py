@@ -4,22 +4,10 @@ import re
 import pytest
 from PIL import Image
 
+from feldpost.collection.labels import Column
 from feldpost.errors import FeldpostError, UsageError
-from feldpost.formats.exports import export
+from feldpost.formats.exports import Edition, export
 from feldpost.scans.find import find_files
-
-
-@pytest.fixture
-def card(record, scans):
-    def card(file, *themes, **fields):
-        """A 1000 x 600 card on red, with a white top left corner."""
-        scan = Image.new("RGB", (1100, 700), "red")
-        scan.paste("navy", (50, 50, 1050, 650))
-        scan.paste("white", (50, 50, 250, 250))
-        scan.save(scans / file)
-        return record(file, *themes, corners=(50, 50, 1050, 50, 1050, 650, 50, 650), **fields)
-
-    return card
 
 
 def rows(out):
@@ -94,3 +82,16 @@ def test_other_peoples_folders_and_files_are_refused_before_any_work(card, scans
     with pytest.raises(FeldpostError, match="not written by feldpost"):
         export("collectionbuilder", records, tmp_path / "site")
     assert list((tmp_path / "site").rglob("*")) == [theirs.parent, theirs]
+
+
+def test_the_archives_titles_places_coordinates_and_columns_go_along(card, tmp_path):
+    fields = {"title": "Le port", "place": "Brest", "latitude": "48.39", "longitude": "-4.49"}
+    fields |= {"column:Format": "9 x 14", "column:État général": "bon"}
+    edition = Edition(columns=[Column("Format"), Column("État général")], uris={"ships": "urn:ships"})
+    export("collectionbuilder", [card("a.jpg", "ships", fields=fields)], tmp_path / "out", edition)
+    (row,) = rows(tmp_path / "out")
+    assert all(re.fullmatch("[a-z0-9_]+", header) for header in row)
+    expected = {"title": "Le port", "location": "Brest", "longitude": "-4.49", "subject_uri": "urn:ships"}
+    assert (
+        expected | {"format": "image/jpeg", "format_1": "9 x 14", "etat_general": "bon"}
+    ).items() <= row.items()

@@ -1,10 +1,13 @@
 import pytest
 from openpyxl import load_workbook
+from PIL import Image
 
+from feldpost.collection.labels import Column
 from feldpost.errors import FeldpostError, UsageError
-from feldpost.formats.exports import export
+from feldpost.formats.exports import Edition, export, xlsx
 from feldpost.formats.labels import read_labels
 from feldpost.scans.find import OUTPUT_MARKER
+from tests.commands import read_csv
 
 
 def test_the_workbook_reads_back_as_the_same_labels(record, tmp_path):
@@ -31,22 +34,41 @@ def test_the_workbook_reads_back_as_the_same_labels(record, tmp_path):
     assert [cell.value for cell in rows[5][4:8]] == ["model", 0.612, "3", "2020-01-02"]
 
 
-def test_omeka_gets_one_row_for_each_item_with_a_subject(record, tmp_path):
+def test_omeka_gets_one_row_for_each_item_with_its_record_and_its_pictures(card, tmp_path):
+    fields = {"title": "Dom", "place": "Köln", "rights": "CC0", "column:Box": "3"}
     records = [
-        record("a.jpg", "Grüße", "war", identifier="007"),
-        record("a detail.jpg", "love", "war", identifier="007"),
-        record("a again.jpg", "guess", identifier="007", source="model"),
-        record("b.jpg"),
-        record("c.jpg", "=war"),
+        card("a.jpg", "Grüße", "war", identifier="007", fields=fields),
+        card("a detail.jpg", "love", "war", identifier="007", turn=90),
+        card("a again.jpg", "guess", identifier="007", source="model", turn=180),
+        card("b.jpg"),
+        card("c.jpg", "=war", source="model", model="version 2"),
     ]
-    summary = export("omeka", records, tmp_path)
-    assert summary.place.read_bytes().decode().splitlines() == [
-        "dcterms:identifier,dcterms:subject",
-        "007,Grüße;war;love",
-        "c,'=war",
-    ]
-    assert ["apostrophe" in summary.notes[0], "cannot mark" in summary.notes[1]] == [True, True]
+    edition = Edition(columns=[Column("Box")], uris={"war": "https://example.org/war"})
+    summary = export("omeka", records, tmp_path, edition)
+    first, second = read_csv(summary.place)
+    pictures = [Image.open(tmp_path / "omeka-pictures" / name).size for name in first.pop("media").split(";")]
+    assert pictures == [(1000, 600), (600, 1000), (1000, 600)]
+    assert first == {
+        "dcterms:identifier": "007",
+        "dcterms:subject": "Grüße;war;love",
+        "dcterms:title": "Dom",
+        "dcterms:rights": "CC0",
+        "dcterms:spatial": "Köln",
+        "dcterms:provenance": "",
+        "subject uri": "https://example.org/war war",
+        "Box": "3",
+    }
+    assert (second["dcterms:subject"], "not checked" in second["dcterms:provenance"]) == ("'=war", True)
+    assert all(word in " ".join(summary.notes) for word in ("apostrophe", "Multivalue", "Append", "Never"))
     assert not (tmp_path / OUTPUT_MARKER).exists()
+
+
+def test_a_long_workbook_goes_on_in_another_worksheet(record, tmp_path, monkeypatch):
+    monkeypatch.setattr(xlsx, "ROWS_PER_WORKSHEET", 2)
+    files = [f"{name}.jpg" for name in "abcde"]
+    place = export("xlsx", [record(file, "war") for file in files], tmp_path).place
+    assert load_workbook(place).sheetnames == ["Cards", "Cards 2", "Cards 3"]
+    assert [label.file for label in read_labels(place, files).labels] == files
 
 
 @pytest.mark.parametrize("format", ["xlsx", "omeka"])

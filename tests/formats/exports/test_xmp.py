@@ -1,7 +1,8 @@
 import pytest
 from lxml import etree
+from PIL import Image
 
-from feldpost.formats.exports import export
+from feldpost.formats.exports import Edition, export
 
 SIDECAR = """<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -127,7 +128,7 @@ def test_a_lone_keyword_outside_a_list_is_kept(record, sidecar, scans, lone):
     sidecar.write_text(f"{start}{lone}</rdf:Description></rdf:RDF></x:xmpmeta>", encoding="utf-8")
     export("xmp", [record("a.tif", "love")], scans)
     assert keywords(sidecar) == ["love", "war"]
-    assert sidecar.read_bytes().count(b">war<") == 3
+    assert keywords(sidecar, "TagsList") == keywords(sidecar, "hierarchicalSubject") == ["love", "war"]
 
 
 @pytest.mark.parametrize(
@@ -139,3 +140,66 @@ def test_a_damaged_sidecar_is_left_alone_and_reported(record, sidecar, scans, da
     assert sidecar.read_text(encoding="utf-8") == damaged
     assert (summary.cards, summary.files, len(summary.problems)) == (1, 1, 1)
     assert "a.tif.xmp cannot be merged" in summary.problems[0]
+
+
+@pytest.fixture(params=["a.jpg", "a.tif"])
+def tagged(request, scans, exiftool):
+    """A scan with keywords in itself, in each of the three places."""
+    Image.new("RGB", (9, 9)).save(scan := scans / request.param)
+    own = (
+        "-XMP:HierarchicalSubject=Places|Köln",
+        "-XMP:Subject=Köln",
+        "-IPTC:Keywords=Dom",
+        "-XPKeywords=old;Dom",
+    )
+    exiftool("-overwrite_original", *own, scan)
+    return scan
+
+
+def test_keywords_in_the_scan_are_carried_into_every_field(record, tagged, tmp_path, exiftool):
+    export("xmp", [record(tagged.name, "war")], tmp_path / "out")
+    found = exiftool(tmp_path / "out" / f"{tagged.name}.xmp")
+    assert [found[name] for name in KEYWORD_FIELDS] == [
+        [top, "Dom", "old", "war"] for top in ("Köln", "Places|Köln", "Places/Köln")
+    ]
+
+
+@pytest.mark.parametrize("folder", ["scans", "out"])
+@pytest.mark.parametrize("by", ["Immich", "darktable"])
+def test_a_tag_that_was_removed_elsewhere_does_not_come_back(record, tagged, tmp_path, exiftool, folder, by):
+    cards, sidecar = [record(tagged.name, "war", "love")], tmp_path / folder / f"{tagged.name}.xmp"
+    export("xmp", cards, tmp_path / folder)
+    gone = (
+        {"TagsList": "Places/Köln"}
+        if by == "Immich"
+        else {"Subject": "Köln", "HierarchicalSubject": "Places|Köln"}
+    )
+    exiftool(
+        "-overwrite_original",
+        *(f"-{name}-={tag}" for name in gone for tag in (gone[name], "Dom", "war")),
+        sidecar,
+    )
+    for _ in range(2):
+        assert "'war' was removed" in export("xmp", cards, tmp_path / folder).notes[0]
+        assert [exiftool(sidecar)[name] for name in KEYWORD_FIELDS] == [["old", "love"]] * 3
+    exiftool("-overwrite_original", "-TagsList+=Dom", sidecar)
+    export("xmp", cards, tmp_path / folder)
+    assert [set(exiftool(sidecar)[name]) for name in KEYWORD_FIELDS] == [{"old", "Dom", "love"}] * 3
+
+
+def test_a_comma_splits_no_theme_and_a_later_export_still_knows_it(record, scans, exiftool):
+    export("xmp", [record("a.tif", "World War, 1914-1918")], scans)
+    flat, lightroom, tags = (exiftool(scans / "a.tif.xmp")[name] for name in KEYWORD_FIELDS)
+    assert (flat, lightroom, tags) == (["World War\u201a 1914-1918"], flat, ["World War, 1914-1918"])
+    export("xmp", [record("a.tif", "love")], scans)
+    assert [exiftool(scans / "a.tif.xmp")[name] for name in KEYWORD_FIELDS] == [["love"]] * 3
+
+
+def test_texts_fill_what_the_sidecar_lacks_and_follow_the_sheet(record, sidecar, scans, exiftool):
+    for place in ("Cöln", "Köln"):
+        fields = {"title": "Ours", "place": place, "rights": "<CC0>", "publisher": "Hoursch"}
+        export("xmp", [record("a.tif", "war", fields=fields)], scans, Edition(uris={"war": "urn:war"}))
+    found = exiftool(sidecar)
+    names = ("XMP-dc:Title", "XMP-photoshop:City", "XMP-dc:Rights", "XMP-dc:Publisher")
+    assert [found[name] for name in names] == ["Dom & Rhein", "Köln", "<CC0>", ["Hoursch"]]
+    assert "urn:war" in found["XMP-feldpost:Themes"][0].values()

@@ -1,25 +1,21 @@
 """Metadata and pictures in the layout of a CollectionBuilder-CSV site."""
 
-import io
 import re
-import unicodedata
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from PIL import Image
 
 from feldpost.collection.records import Record
-from feldpost.errors import NotAPictureError, UnreadableScanError
+from feldpost.errors import UnreadableScanError
+from feldpost.formats.exports.edition import Edition
 from feldpost.formats.exports.keywords import Packet
+from feldpost.formats.exports.pictures import UNREADABLE, Item, items_of, jpeg_of, slug_of, upright
 from feldpost.formats.exports.summary import Summary, require_themes
 from feldpost.formats.sheets import csv_bytes
-from feldpost.scans.card import turn_pixels
-from feldpost.scans.cut import cut_full_size
 from feldpost.scans.find import OUTPUT_MARKER
-from feldpost.storage.fingerprints import fingerprint
 from feldpost.storage.outputs import Outputs, keep_out_of
 from feldpost.workers import map_in_order
 
@@ -37,27 +33,19 @@ _HEADER = [
     *_PICTURES,
     *("subject_source", "subject_confidence", "subject_model", "subject_date"),
 ]
+_FIELDS = {
+    "location": "place",
+    **{role: role for role in ("latitude", "longitude", "date", "publisher", "description", "rights")},
+}
 
 
-class _Item(NamedTuple):
-    objectid: str
-    front: Record
-    back: Record | None
-
-    @property
-    def sides(self) -> dict[str, Record]:
-        """By the name of their pictures. An object's own id never holds `__`."""
-        if self.back is None:
-            return {self.objectid: self.front}
-        return {f"{self.objectid}__front": self.front, f"{self.objectid}__back": self.back}
-
-
-def write(records: Sequence[Record], out: Path, *, is_whole: bool) -> Summary:
+def write(records: Sequence[Record], out: Path, edition: Edition) -> Summary:
     require_themes(records)
     keep_out_of((record.path.parent for record in records), out, or_below=True)
-    items, outputs = _items(records), Outputs(out)
+    fronts, outputs = [record for record in records if record.themes], Outputs(out)
+    items = items_of(fronts, records, [front.identifier for front in fronts])
     pictures = [
-        place.format(name) for item in items for name in item.sides for place, _ in _PICTURES.values()
+        place.format(name) for item in items for name in _sides(item) for place, _ in _PICTURES.values()
     ]
     for name in (METADATA, *pictures):
         outputs.check(name)
@@ -66,13 +54,16 @@ def write(records: Sequence[Record], out: Path, *, is_whole: bool) -> Summary:
     causes = list(map_in_order(partial(_write_pictures, outputs), items, "Writing pictures"))
     done = [item for item, cause in zip(items, causes, strict=True) if not cause]
     failed = [item.front.file for item, cause in zip(items, causes, strict=True) if cause]
-    rows = [[row.get(column, "") for column in _HEADER] for item in done for row in _rows(item)]
+    others = _headers_for([column.heading for column in edition.columns if not column.role])
+    header = [*_HEADER, *_FIELDS, "subject_uri", *others.values()]
+    described = (row for item in done for row in _rows(item, edition, others))
+    rows = [[row.get(column, "") for column in header] for row in described]
     if not done:
         raise UnreadableScanError(f"No scan could be read. Check that their drive is connected. {causes[0]}")
-    outputs.write(METADATA, csv_bytes(_HEADER, rows))
+    outputs.write(METADATA, csv_bytes(header, rows))
     if not failed:  # a scan that is out of reach today keeps its earlier pictures
-        outputs.remove_stale("objects", _spared(records, is_whole))
-    summary = Summary.of(out, records, 1 + len(_PICTURES) * sum(len(item.sides) for item in done), failed)
+        outputs.remove_stale("objects", _spared(records, edition.is_whole))
+    summary = Summary.of(out, records, 1 + len(_PICTURES) * sum(len(_sides(item)) for item in done), failed)
     summary.problems += filter(None, causes)
     summary.note_guarded_cells(rows)
     return summary
@@ -80,80 +71,66 @@ def write(records: Sequence[Record], out: Path, *, is_whole: bool) -> Summary:
 
 def _spared(records: Sequence[Record], is_whole: bool) -> Callable[[str], bool]:
     """Whether a picture may be that of a card which is only missing today."""
-    present = {_slug(record.identifier) for record in records if not record.is_held}
+    present = {slug_of(record.identifier) for record in records if not record.is_held}
     return lambda name: not is_whole and _ENDING.sub("", name.rpartition("/")[2]) not in present
 
 
-def _items(records: Sequence[Record]) -> list[_Item]:
-    by_file: defaultdict[str, list[Record]] = defaultdict(list)
-    for record in records:
-        by_file[record.file].append(record)
-    fronts = [record for record in records if record.themes]
-    slugs = [_slug(record.identifier) for record in fronts]
-    taken = Counter(slugs)
-    return [
-        _Item(
-            slug
-            if slug and taken[slug] == 1
-            else f"{slug or 'card'}-{fingerprint(front.file, front.card)[:8]}",
-            front,
-            _back(front, by_file),
-        )
-        for front, slug in zip(fronts, slugs, strict=True)
-    ]
+def _sides(item: Item) -> dict[str, Record]:
+    """By the name of their pictures."""
+    if item.back is None:
+        return {item.slug: item.front}
+    return {f"{item.slug}__front": item.front, f"{item.slug}__back": item.back}
 
 
-def _slug(identifier: str) -> str:
-    letters = unicodedata.normalize("NFKD", identifier.casefold()).encode("ascii", "ignore").decode()
-    return re.sub(r"[^a-z0-9-]+", "_", letters)[-100:].strip("_-")
+def _headers_for(headings: Sequence[str]) -> dict[str, str]:
+    """In lower case with no spaces, and never one that CollectionBuilder gives a meaning."""
+    headers: dict[str, str] = {}
+    for number, heading in enumerate(headings, 1):
+        name = slug_of(heading).replace("-", "_") or "column"
+        is_taken = name in (*_HEADER, *_FIELDS, "subject_uri", *headers.values())
+        headers[heading] = f"{name}_{number}" if is_taken else name
+    return headers
 
 
-def _back(front: Record, by_file: dict[str, list[Record]]) -> Record | None:
-    """Only a sure pair counts: of several cards on two scans, nothing says which belong together."""
-    back = next((card for card in by_file.get(front.other_side, ()) if card.card == front.other_card), None)
-    if not back or back.side != "back" or back.themes:
-        return None
-    on_pages = [card for side in (front, back) for card in by_file[side.file] if card.page == side.page]
-    return back if len(on_pages) == 2 else None
-
-
-def _write_pictures(outputs: Outputs, item: _Item) -> str:
+def _write_pictures(outputs: Outputs, item: Item) -> str:
     """Returns the cause if a scan cannot be read."""
-    for name, record in item.sides.items():
+    packet = Packet()
+    packet.describe([item.front])
+    for name, record in _sides(item).items():
         try:
-            pixels = cut_full_size(record.path, record.page or 1, record.corners)
-        except (UnreadableScanError, NotAPictureError) as error:
+            picture = upright(record)
+        except UNREADABLE as error:
             return f"{record.file}: {error}"
-        packet = Packet()
-        packet.set_themes([item.front])
-        picture, keywords = Image.fromarray(turn_pixels(pixels, record.turn or 0)), packet.to_bytes()
         for place, size in _PICTURES.values():
             picture.thumbnail(size, Image.Resampling.LANCZOS)
-            content = io.BytesIO()
-            picture.save(content, "JPEG", quality=90, xmp=keywords)
-            outputs.write(place.format(name), content.getvalue())
+            outputs.write(place.format(name), jpeg_of(picture, xmp=packet.to_bytes()))
     return ""
 
 
-def _rows(item: _Item) -> Iterator[dict[str, str]]:
+def _rows(item: Item, edition: Edition, others: dict[str, str]) -> Iterator[dict[str, str]]:
     front = item.front
     about = {
-        "objectid": item.objectid,
-        "title": front.identifier,
+        "objectid": item.slug,
+        "title": front.fields.get("title", front.identifier),
         "identifier": front.identifier,
         "subject": ";".join(front.themes),
         "subject_source": front.source,
         "subject_confidence": "" if front.model_confidence is None else f"{front.model_confidence:.3f}",
         "subject_model": front.model,
         "subject_date": front.date,
+        "subject_uri": ";".join(filter(None, map(edition.uri_of, front.themes))),
+        **{column: front.fields.get(role, "") for column, role in _FIELDS.items()},
+        **{column: front.column(heading) for heading, column in others.items()},
     }
-    images = [_image(name) for name in item.sides]
+    for degrees in filter(about.get, ("latitude", "longitude")):
+        about[degrees] = Decimal(about[degrees])  # type: ignore[assignment]  # As text, a minus would be guarded.
+    images = [_image(name) for name in _sides(item)]
     if item.back is None:
         yield images[0] | about
         return
     yield images[0] | about | {"display_template": "multiple"}
     for image, side in zip(images, ("front", "back"), strict=True):
-        yield image | {"parentid": item.objectid, "title": f"{front.identifier} ({side})"}
+        yield image | {"parentid": item.slug, "title": f"{about['title']} ({side})"}
 
 
 def _image(name: str) -> dict[str, str]:

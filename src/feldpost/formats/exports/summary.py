@@ -10,7 +10,7 @@ from feldpost.formats.sheets import looks_like_formula
 
 NO_THEMES = (
     "No card has a theme that a person gave or accepted. Label some with `feldpost review`, or add "
-    "--include-suggested for the model's themes."
+    "--include-suggested or --cards sure for the model's themes."
 )
 
 
@@ -27,6 +27,7 @@ class Summary:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Files that could not be exported, each with its cause."""
+    failed_files: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, place: Path, records: Sequence[Record], files: int, failed: Iterable[str] = ()) -> "Summary":
@@ -35,14 +36,14 @@ class Summary:
         suggested = sum(record.source == "model" for record in themed)
         without_theme = sum(not record.themes and record.side != "back" for record in records)
         notes = [] if any(record.themes for record in records) else [NO_THEMES]
-        return cls(place, len(themed), suggested, without_theme, files, notes)
+        return cls(place, len(themed), suggested, without_theme, files, notes, failed_files=left_out)
 
     def note_guarded_cells(self, rows: Iterable[Iterable[object]]) -> None:
         cells = [cell for row in rows for cell in row if isinstance(cell, str) and looks_like_formula(cell)]
         if cells:
             self.notes.append(
                 f"{len(cells)} cells, such as {cells[0]!r}, would run as formulas in a spreadsheet and got "
-                "an apostrophe, which the catalogue will import too. Rename them to avoid that."
+                "an apostrophe, which the catalogue will import too. Change them to avoid that."
             )
 
     def __str__(self) -> str:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from feldpost.collection.records import Record
 from feldpost.errors import FeldpostError
+from feldpost.formats.exports.edition import Edition
+from feldpost.formats.exports.embedded import embedded_keywords
 from feldpost.formats.exports.keywords import Packet
 from feldpost.formats.exports.summary import Summary
 from feldpost.storage.atomic import replacing
@@ -25,12 +27,12 @@ class _Outcome(NamedTuple):
     problem: str = ""
 
 
-def write(records: Sequence[Record], out: Path) -> Summary:
+def write(records: Sequence[Record], out: Path, edition: Edition) -> Summary:
     """The folder gets no output marker: it may be, or be copied over, the scans folder."""
     by_file: defaultdict[str, list[Record]] = defaultdict(list)
     for record in records:
         by_file[record.file].append(record)
-    work = partial(_try_sidecar, Outputs(out))
+    work = partial(_try_sidecar, Outputs(out), edition)
     outcomes = dict(zip(by_file, map_in_order(work, list(by_file.values()), "Writing sidecars"), strict=True))
     problems = {file: outcome.problem for file, outcome in outcomes.items() if outcome.problem}
     summary = Summary.of(out, records, sum(outcome.written for outcome in outcomes.values()), problems)
@@ -39,23 +41,23 @@ def write(records: Sequence[Record], out: Path) -> Summary:
     return summary
 
 
-def _try_sidecar(outputs: Outputs, cards: list[Record]) -> _Outcome:
+def _try_sidecar(outputs: Outputs, edition: Edition, cards: list[Record]) -> _Outcome:
     # From the path, since `file` only spells out the bytes of a name that is no UTF-8.
     name = "/".join(cards[0].path.parts[-cards[0].file.count("/") - 1 :]) + ".xmp"
     try:
-        return _sidecar(outputs, name, cards)
+        return _sidecar(outputs, edition, name, cards)
     except OSError as error:
         return _Outcome(problem=f"{outputs.folder / name} was not written: {error.strerror or error}.")
     except FeldpostError as error:
         return _Outcome(problem=str(error))
 
 
-def _sidecar(outputs: Outputs, name: str, cards: list[Record]) -> _Outcome:
+def _sidecar(outputs: Outputs, edition: Edition, name: str, cards: list[Record]) -> _Outcome:
     target, scan = outputs.folder / name, cards[0].path
-    exists, has_themes = target.exists(), any(card.themes for card in cards)
+    exists, is_described = target.exists(), any(card.themes or card.fields.get("title") for card in cards)
     if any(card.is_held for card in cards):
         return _Outcome()
-    if not has_themes and not (exists and b"urn:feldpost:" in target.read_bytes()):
+    if not is_described and not (exists and b"urn:feldpost:" in target.read_bytes()):
         return _Outcome()
     beside = _beside(scan)
     in_place = target.parent.resolve() == scan.parent.resolve()
@@ -64,18 +66,23 @@ def _sidecar(outputs: Outputs, name: str, cards: list[Record]) -> _Outcome:
         packet = _read(beside or target)
         if beside:
             packet.keep_dates_of(_read(target))
-        packet.set_themes(cards)
+        packet.describe(cards, embedded_keywords(scan), edition.uri_of)
         content = packet.to_bytes()
         changed = not exists or content != target.read_bytes()
         outputs.write(name, content)
-        return _Outcome(changed)
+        return _Outcome(changed, _left_out(packet, target))
     packet = _read(target if exists else beside or target)
     differing = packet.absorb(_read(beside)) if beside and not in_place else []
-    packet.set_themes(cards)
+    packet.describe(cards, embedded_keywords(scan), edition.uri_of)
     if written := packet.changed or not exists:
         _replace(target.resolve(), packet.to_bytes())
     note = f"{target} and {beside} differ in {', '.join(differing)}; each keeps its own value."
-    return _Outcome(written, note if differing else "")
+    return _Outcome(written, note if differing else _left_out(packet, target))
+
+
+def _left_out(packet: Packet, sidecar: Path) -> str:
+    themes = ", ".join(map(repr, packet.left_out))
+    return themes and f"{themes} was removed from {sidecar} in another program, and stays out."
 
 
 def _beside(scan: Path) -> Path | None:

@@ -44,6 +44,7 @@ def run(project: Project) -> None:
                         corners=place.page_corners if card.whole else place.corners,
                         themes=said.themes or (),
                         unasked=unasked,
+                        fits_no_theme=said.themes == (),
                         batch=said.fields.get("batch", ""),
                         turn=said.turn,
                         side=said.framing.side,

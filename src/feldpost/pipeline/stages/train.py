@@ -62,7 +62,9 @@ def run(project: Project) -> None:
         combinations=runs,
         themes=theme_rows(training, tested),
         scorecard=_scorecard(training, tested),
-        settings=project.settings.model_dump(mode="json", exclude={"data", "pairs", "scheduler", "code"}),
+        settings=project.settings.model_dump(
+            mode="json", exclude={"data", "pairs", "export", "scheduler", "code"}
+        ),
         data_hash=training.examples.data_hash,
         several=training.several,
     )
