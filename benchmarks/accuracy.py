@@ -1,4 +1,4 @@
-"""Accuracy on real cards, from `feldpost init`, `train` and `sort` with default settings."""
+"""Accuracy on real cards, from `feldpost init`, `train` and `sort` beside those of `themes`."""
 
 import csv
 import json
@@ -33,54 +33,17 @@ def _trust(metrics: dict[str, Any]) -> str:
     return f"{metrics['ok_share']:.1%} ok, {metrics['ok_precision'] or 0:.1%} of those right"
 
 
-def nine_themes(folder: Path) -> None:
-    metrics = trained("nine-themes", new_project(folder / "p", "nine-themes"), at_least=92)
-    report("nine-themes: share ok", 100 * metrics["ok_share"], at_least=80)
-    report("nine-themes: ok cards that are right", 100 * metrics["ok_precision"], at_least=95)
-    batch = metrics["left_out_batch"]
-    report(
-        "a batch left out: accuracy",
-        100 * batch["accuracy"],
-        at_least=85,
-        note=str(batch["accuracy_by_batch"]),
-    )
-    report(
-        "a batch left out: ok cards that are right",
-        100 * batch["ok_precision"],
-        at_least=90,
-        note=_trust(batch),
-    )
-    timed(folder / "p", "feldpost", "sort", DATA / "corel" / "scans", "--out", folder / "corel")
-    doubted = [row["status"] == "review" for row in rows_of(folder / "corel" / "cards.csv")]
-    report("corel's photographs under that model: share to review", 100 * float(np.mean(doubted)))
-
-
-def newberry(folder: Path) -> None:
-    trained("newberry", new_project(folder / "p", "newberry"), at_least=86)
-    few = new_project(folder / "few", "newberry", settings={"evaluation.most": 5})
+def few_labels(folder: Path) -> None:
+    few = new_project(folder / "few", "newberry", "--features", "siglip", settings={"evaluation.most": 5})
     trained("newberry, 5 labels a theme", few, at_least=83)
 
 
-def no_labels(folder: Path) -> None:
-    for name in ("nine-themes", "newberry"):
-        timed(
-            folder,
-            "feldpost",
-            "sort",
-            DATA / name / "scans",
-            "--themes",
-            DATA / name / "themes.csv",
-            "--out",
-            name,
-        )
-        given = {row["file"]: row for row in reversed(rows_of(folder / name / "cards.csv"))}
-        labels = rows_of(DATA / name / "labels.csv")
-        themes = np.array([row["theme"] for row in labels])
-        right = np.array([given[row["file"]]["theme"] for row in labels]) == themes
-        ok = np.array([given[row["file"]]["status"] == "ok" for row in labels])
-        note = f"accuracy {right.mean():.1%}; {ok.mean():.1%} ok, {right[ok].mean():.1%} of those right"
-        score = np.mean([right[themes == theme].mean() for theme in set(themes)])
-        report(f"{name}, no labels: class average", 100 * float(score), at_least=82, note=note)
+def other_pictures(folder: Path) -> None:
+    project = new_project(folder / "p", "nine-themes", "--features", "siglip")
+    timed(project, "feldpost", "train")
+    timed(project, "feldpost", "sort", DATA / "corel" / "scans", "--out", folder / "corel")
+    doubted = [row["status"] == "review" for row in rows_of(folder / "corel" / "cards.csv")]
+    report("corel's photographs under a nine-themes model: share to review", 100 * float(np.mean(doubted)))
 
 
 def five_features(folder: Path) -> None:
@@ -115,4 +78,4 @@ def shuffled(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts([nine_themes, newberry, no_labels, five_features, corel, shuffled])
+    run_parts([few_labels, other_pictures, five_features, corel, shuffled])

@@ -14,17 +14,20 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 
 from benchmarks.accuracy import rows_of
 from benchmarks.measuring import DATA, report
 from benchmarks.processes import new_project, run_parts, timed
-from feldpost.experiments.scores import Tally, figures
+from feldpost.experiments.scores import Counts, Tally, figures
 from feldpost.features.siglip import Siglip
 from feldpost.formats.sheets import csv_bytes
 from feldpost.formats.themes import read_themes, split_themes
 from feldpost.models.member import Member
 from feldpost.models.parts import make_classifier
 from feldpost.models.targets import target_matrix
+from feldpost.models.yes_no import YesNoMember
+from feldpost.models.yes_no_confidence import YesNoConfidence
 from feldpost.pipeline.repro import change_settings
 from feldpost.pretrained.network import Network
 from feldpost.scans.scan import Scan
@@ -169,9 +172,31 @@ def several(folder: Path) -> None:
         gaps = 100 * (np.array([float(reported[theme][name] or "nan") for theme in themes]) - later)
         note = f"each theme alone is off by {np.nanmean(np.abs(gaps)):.1f}"
         report(f"france: reported mean {name} is off by", abs(np.nanmean(gaps)), at_most=5, note=note)
+    _random_labels(truth)
     given = marked(truth.by_words(folder, truth.themes, "--several"), "themes", themes)[test]
     found = figures(given, true, True)
     report("france, no labels: micro_f1", 100 * found["micro_f1"], note=f"macro {found['macro_f1']:.1%}")
+
+
+def _random_labels(truth: Truth) -> None:
+    """The network's member alone, with labels drawn from all the cards and scores from the rest."""
+    cards = [Scan(truth.scans / row["file"]).card(1) for row in truth.rows]
+    vectors, found = Siglip().transform(cards), []
+    probe = make_classifier("words", {}, "siglip", truth.themes, Network(), several=True)
+    for seed in range(10):
+        train, test = np.split(np.random.default_rng(seed).permutation(len(cards)), [LABELS])
+        member, targets = (
+            YesNoMember(probe).with_unlabelled(vectors[test]),
+            truth.targets[train].astype(float),
+        )
+        confidence = YesNoConfidence().calibrate(member.fit_held_out(vectors[train], targets), targets)
+        plain = OneVsRestClassifier(LogisticRegression(C=10, class_weight="balanced")).fit(
+            vectors[train], targets
+        )
+        answers = confidence.given(member.scores(vectors[test])), plain.predict(vectors[test]) == 1
+        found.append([Counts.of(given, truth.targets[test]).f1() for given in answers])
+    for name, ours, plain in zip(("micro_f1", "macro_f1"), *100 * np.mean(found, axis=0), strict=True):
+        report(f"france, ten draws from all cards: {name}", ours, note=f"a linear probe {plain:.1f}")
 
 
 def no_theme_fits(folder: Path) -> None:

@@ -85,6 +85,19 @@ def test_every_door_gives_all_of_a_cards_themes(project):
     ]
 
 
+def test_sorting_by_words_follows_the_projects_labels(project):
+    run(project, "feldpost", "sort", "scans/39.jpg", "--themes", "../themes.csv", "--out", "words")
+    assert {*split_themes(read_csv(project / "words" / "cards.csv")[0]["themes"])} == {*TRUTH["39.jpg"]}
+
+
+def test_the_page_suggests_nothing_where_no_theme_fits(project, tmp_path):
+    (tmp_path / "themes.csv").write_text("theme\nHalloween\nKatzen\n")
+    create_project(tmp_path / "p", project / "scans", themes=tmp_path / "themes.csv", features=["siglip"])
+    change_settings(tmp_path / "p" / "params.yaml", {"cards.crop": False, "orientation": "none"})
+    with page_of(tmp_path / "p") as tab:
+        assert np.mean([not card["suggested"] for card in tab.cards("useful")]) > 0.7
+
+
 def test_the_scores_speak_of_the_themes_as_exported(project):
     metrics, themes = (
         json.loads((project / "metrics.json").read_text()),

@@ -214,7 +214,7 @@ def test_the_page_of_a_sort_leads_to_failures_doubts_copies_and_other_sides(
     records = feldpost.sort_folders(colour_sorter, "scans", out="sorted")
     page = visit((project / "sorted" / "index.html").as_uri(), 375)
     page.get_by_role("link", name="1 failed").click()
-    expect(page.locator("tr")).to_contain_text(["empty.jpg"])
+    expect(page.locator("#detail b")).to_contain_text(["empty.jpg"])
     page.get_by_role("link", name="to review").click()
     expect(page.locator(".tile")).to_have_count(sum(record.status == "review" for record in records))
     page.get_by_role("link", name="Show all").click()

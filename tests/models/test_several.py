@@ -182,3 +182,10 @@ def test_a_list_says_no_only_to_themes_that_some_card_has():
     targets = target_matrix([["a"], ["b"], {"c": False, "a": True}], "abcd", several=True)
     nan = np.nan
     np.testing.assert_array_equal(targets, [[1, 0, nan, nan], [0, 1, nan, nan], [1, nan, 0, nan]])
+
+
+def test_a_theme_that_was_only_added_to_its_cards_is_neither_learned_nor_scored():
+    labels = [{"a": at % 2 == 0, "new": True} if at < 6 else {"a": at % 2 == 0} for at in range(20)]
+    assert np.isnan(target_matrix(labels, ["a", "new"], several=True)).all(axis=0).tolist() == [False, True]
+    later = [*labels, *[{"a": True, "new": False}] * 3]
+    assert np.nansum(target_matrix(later, ["a", "new"], several=True)[:, 1]) == 6

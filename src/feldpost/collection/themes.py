@@ -21,7 +21,7 @@ def tidy(text: str) -> str:
 @lru_cache(maxsize=4096)
 def theme_key(name: str) -> str:
     """Equal for names of one theme: case, spaces, Unicode form and the style of quotes do not count."""
-    return unicodedata.normalize("NFC", tidy(name).casefold()).translate(_AUTOCORRECTED)
+    return unicodedata.normalize("NFKC", tidy(name).casefold()).translate(_AUTOCORRECTED)
 
 
 @lru_cache(maxsize=4096)

@@ -94,6 +94,7 @@ class Layout:
             themes = [row.values[at] for at in self.themes] + [name for name in marks if marks[name] in _YES]
             cells = {name: text for name, text in row.cells.items() if self.is_ours or name == "source"}
             cells |= dict.fromkeys(ROLES, "") | {role: row.values[at] for role, at in self.roles.items()}
+            cells |= {role: tidy(cells[role]) for role in ("id", "place")}  # Cards are grouped by these.
             cells["theme"] = ";".join(filter(None, themes))
             kept = {
                 KEPT + column.heading: row.values[at] for at, column in self.kept.items() if row.values[at]

@@ -108,7 +108,8 @@ function findings(row) {
     el("div.quiet", {}, [sure, turn && `turned ${turn}°`].filter(Boolean).join(" · ")),
     otherRow >= 0 && el("div", {}, field("isBack", row) ? "Back of " : "Its back: ", link({ card: other }, nameOf(otherRow))),
     group && el("div", {}, afresh({ copies: group }, `${copies().get(group)} copies of this card`)),
-    field("message", row) && el("div.doubt", {}, field("message", row), field("unsure", row) && `: ${field("unsure", row).join(", ")}`),
+    field("message", row) && el("div.doubt", {}, field("message", row)),
+    field("unsure", row) && el("div.quiet", {}, `To check: ${field("unsure", row).join(", ")}`),
   ];
 }
 
@@ -170,8 +171,9 @@ function cardPage(row, rows) {
 }
 
 function otherFiles() {
-  const line = (cells) => el(cells[0] === "failed" ? "tr.doubt" : "tr", {}, cells.map((text) => el("td", {}, text)));
-  return [el("p.bar", {}, link({}, `← ${say.overview}`)), el("h2", {}, "Files with no card"), el("table", {}, site.files.map(line))];
+  const line = ([status, file, message]) =>
+    el("p", {}, el("b", {}, file), el(status === "failed" ? "div.doubt" : "div.quiet", {}, `${status}: ${message}`));
+  return [el("p.bar", {}, link({}, `← ${say.overview}`)), el("h2", {}, "Files with no card"), site.files.map(line)];
 }
 
 function standing() {
