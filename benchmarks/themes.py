@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import GridSearchCV
@@ -19,7 +20,10 @@ from sklearn.multiclass import OneVsRestClassifier
 from benchmarks.accuracy import rows_of
 from benchmarks.measuring import DATA, report
 from benchmarks.processes import new_project, run_parts, timed
+from feldpost.experiments.evaluation import Tested, run_split, theme_scores
 from feldpost.experiments.scores import Counts, Tally, figures
+from feldpost.experiments.splits import fold_splits
+from feldpost.experiments.workbench import Recipe, Workbench
 from feldpost.features.siglip import Siglip
 from feldpost.formats.sheets import csv_bytes
 from feldpost.formats.themes import read_themes, split_themes
@@ -172,16 +176,16 @@ def several(folder: Path) -> None:
         gaps = 100 * (np.array([float(reported[theme][name] or "nan") for theme in themes]) - later)
         note = f"each theme alone is off by {np.nanmean(np.abs(gaps)):.1f}"
         report(f"france: reported mean {name} is off by", abs(np.nanmean(gaps)), at_most=5, note=note)
-    _random_labels(truth)
     given = marked(truth.by_words(folder, truth.themes, "--several"), "themes", themes)[test]
     found = figures(given, true, True)
     report("france, no labels: micro_f1", 100 * found["micro_f1"], note=f"macro {found['macro_f1']:.1%}")
 
 
-def _random_labels(truth: Truth) -> None:
+def random_labels(_: Path) -> None:
     """The network's member alone, with labels drawn from all the cards and scores from the rest."""
+    truth = Truth("france")
     cards = [Scan(truth.scans / row["file"]).card(1) for row in truth.rows]
-    vectors, found = Siglip().transform(cards), []
+    vectors, found, gaps = Siglip().transform(cards), [], []
     probe = make_classifier("words", {}, "siglip", truth.themes, Network(), several=True)
     for seed in range(10):
         train, test = np.split(np.random.default_rng(seed).permutation(len(cards)), [LABELS])
@@ -195,8 +199,25 @@ def _random_labels(truth: Truth) -> None:
         )
         answers = confidence.given(member.scores(vectors[test])), plain.predict(vectors[test]) == 1
         found.append([Counts.of(given, truth.targets[test]).f1() for given in answers])
+        told = _reported(member, vectors[train], targets)
+        gaps.append(100 * (told - precision_recall_fscore_support(truth.targets[test], answers[0])[:2]))
+    for name, gap in zip(("precision", "recall"), np.swapaxes(gaps, 0, 1), strict=True):
+        note = f"too high by {np.nanmean(gap):.1f} over all draws; each theme alone is off by {np.nanmean(np.abs(gap)):.1f}"
+        off = np.abs(np.nanmean(gap, axis=1)).mean()
+        report(f"france, ten draws: reported mean {name} is off by", off, at_most=5, note=note)
     for name, ours, plain in zip(("micro_f1", "macro_f1"), *100 * np.mean(found, axis=0), strict=True):
         report(f"france, ten draws from all cards: {name}", ours, note=f"a linear probe {plain:.1f}")
+
+
+def _reported(member: YesNoMember, vectors: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Each theme's precision and recall, as training would report them."""
+    bench, recipes = (
+        Workbench(targets, lambda *_: vectors, lambda _: clone(member), several=True),
+        [Recipe("siglip", "words")],
+    )
+    outcomes = [run_split(bench, recipes, split, {"siglip": 0}, 0.95) for split in fold_splits(targets, 5, 0)]
+    rows = theme_scores(Tested.of(outcomes, bench))
+    return np.array([[row[name] for row in rows] for name in ("precision", "recall")], float)
 
 
 def no_theme_fits(folder: Path) -> None:
@@ -243,4 +264,4 @@ def against_a_linear_probe(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts([no_labels, labels, several, no_theme_fits, against_a_linear_probe])
+    run_parts([no_labels, labels, several, random_labels, no_theme_fits, against_a_linear_probe])

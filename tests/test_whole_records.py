@@ -80,6 +80,8 @@ def test_the_workbook_has_every_column_in_order_and_changes_nothing_when_read_ba
     change_settings(project / "params.yaml", {"data.labels": "first.xlsx"})
     assert "Labels" not in export(project, "xlsx", "--out", "second.xlsx")
     assert workbook(project / "second.xlsx") == before
+    export(project, "omeka")
+    assert "Sujet 1" not in read_csv(project / "exports" / "omeka.csv")[0]
 
 
 def test_only_what_changed_goes_and_no_earlier_file_is_replaced(project):

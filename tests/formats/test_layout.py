@@ -20,7 +20,11 @@ LAYOUTS = {
     "a running number": "Nr,Cote,Vue,Sujet\n1,A,a.tif,Krieg;Liebe\n2,B,b.tif,Liebe\n3,C,c.tif,Krieg",
     "an Archive column": "id,Archivo,Toma,theme\nA,Real,a,Krieg;Liebe\nB,Real,b,Liebe\nC,Real,c,Krieg",
     "a title above": "Inventaire 1914,,\nCote,Vue,Sujet\nA,a,Krieg;Liebe\nB,b,Liebe\nC,c,Krieg",
-    "ticks": "id,Gelaufen,Scan,Krieg,Leer,Liebe,Digital\nA,x,a,X,,✓,ja\nB,,b,,,1,ja\nC,x,c,ja,,nein,ja",
+    "ticks": "id,Scan,Krieg,Leer,Liebe\nA,a,X,,✓\nB,b,,,1\nC,c,ja,,nein",
+    "further columns": "id,file,1. Thema,Thema II,Weitere Themen\nA,a,Krieg,,Liebe\nB,b,,Liebe,\nC,c,Krieg,,",
+    "other themes": "id,file,theme,other_themes\nA,a,Krieg,Liebe\nB,b,Liebe,\nC,c,Krieg,",
+    "notes above": "Ort:,Reims,Datum:\nKarton,1,\nCote,Vue,Sujet\nA,a,Krieg;Liebe\nB,b,Liebe\nC,c,Krieg",
+    "round corners": "id,file,Corners,Subject\nA,a,round,Krieg;Liebe\nB,b,,Liebe\nC,c,square,Krieg",
     "two vocabularies": "id,file,Keywords,theme\nA,a,x,Krieg;Liebe\nB,b,y,Liebe\nC,c,z,Krieg",
 }
 
@@ -57,7 +61,24 @@ def test_listed_themes_tell_which_ticks_are_themes_and_an_odd_mark_is_named(read
     rows = "".join(f"{name},x,{mark},x\n" for name, mark in zip("12abc", "x?xxx", strict=True))
     sheet = read(f"file,Gelaufen,Krieg,Farbig\n{rows}", known=["Krieg"])
     assert [label.themes for label in sheet.labels] == [("Krieg",), (), *[("Krieg",)] * 3]
-    assert sheet.problems == ["row 3: '?' under 'Krieg' is no tick, and is not read as one."]
+    assert "not read as themes: Gelaufen, Farbig." in sheet.problems[0]
+    assert sheet.problems[1] == "row 3: '?' under 'Krieg' is no tick, and is not read as one."
+
+
+def test_a_run_of_ticks_is_not_broken_by_a_theme_that_every_card_has(read):
+    sheet = read("Posted,file,War,Love,Ship,Scanned\nx,a,x,x,,x\n,b,,x,x,x")
+    assert [label.themes for label in sheet.labels] == [("War", "Love"), ("Love", "Ship")]
+    assert "not read as themes: Posted, Scanned." in sheet.problems[0]
+
+
+def test_a_running_number_is_not_taken_for_numbered_scans(read):
+    assert [label.file for label in read("Nr,Signatur,Thema\n1,0002,x\n2,0003,y").labels] == ["0002.jpg"]
+    with pytest.raises(FeldpostError, match=r"Near: '0002\.jpg'"):
+        read("Nr,Datei,Thema\n1,0002.tif,x\n2,0001.tif,y")
+
+
+def test_a_role_can_be_left_without_a_column(read):
+    assert "place" not in read("file,theme,Donor,City\na,x,someone,Bonn", place="").labels[0].fields
 
 
 @pytest.mark.parametrize(
@@ -65,6 +86,7 @@ def test_listed_themes_tell_which_ticks_are_themes_and_an_odd_mark_is_named(read
     [
         ("Recto,Verso,Sujet\na,b,x\nc,0001.jpg,y", "'Recto' and 'Verso' both name scans"),
         ("a.tif,Krieg\nb.tif,Liebe", "needs a header row above a column that names the scans"),
+        ("Datei,Themen,\n,Krieg,Liebe\na,x,\nb,x,x\nc,,x", "a second header row"),
         ("Nom,Sujet\nx,y", "needs a header row above"),
     ],
 )
@@ -90,6 +112,7 @@ def test_coordinates_are_read_as_people_write_them(read, cells):
             {0: "World War, 1914-1918;Ships"},
         ),
         (["Bridges, Stone", "Churches, Gothic", "Foch, Ferdinand", "Ships"], [], {}),
+        (["Churches, Gothic", "Churches, Norman", "Portals, Gothic", "Portals, Norman"], [], {}),
         (["Nancy (Lorraine, France)", "Ships"], [], {}),
         (["a, b", "a;b", "a", "b"], [], {}),
         (["a, b", "b, c", "c, a", "a, rare"], [], {0: "a;b", 1: "b;c", 2: "c;a", 3: "a;rare"}),

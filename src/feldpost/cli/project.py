@@ -62,8 +62,8 @@ def init(
 
 def _columns(options: list[str]) -> dict[str, str | list[str]]:
     columns: dict[str, list[str]] = {}
-    for role, _, heading in (option.partition("=") for option in options):
-        if not heading.strip():
+    for role, equals, heading in (option.partition("=") for option in options):
+        if not equals:
             raise UsageError(f"--column {role} names no heading. Write it as in --column title=Titel.")
         columns.setdefault(role.strip().lower(), []).append(heading.strip())
     return {role: headings if headings[1:] else headings[0] for role, headings in columns.items()}

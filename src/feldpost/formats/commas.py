@@ -26,7 +26,14 @@ def with_semicolons(cells: Iterable[str], listed: Iterable[str]) -> dict[str, st
         key for keys in {frozenset(map(theme_key, each)) for each in lists.values()} for key in keys
     )
     recurring = alone | {key for key, count in company.items() if count > 1}
-    if sum(set(map(theme_key, each)) <= recurring for each in lists.values()) < _MOSTLY * len(lists):
+    # In inverted headings, such as "Churches, Gothic", each part keeps its place and never stands alone.
+    first, later = (
+        {theme_key(part) for each in lists.values() for part in each[at]} for at in (slice(1), slice(1, None))
+    )
+    is_a_list = company.keys() & alone or first & later
+    if not is_a_list or sum(
+        set(map(theme_key, each)) <= recurring for each in lists.values()
+    ) < _MOSTLY * len(lists):
         lists = {cell: each for cell, each in lists.items() if set(map(theme_key, each)) <= alone}
     return {cell: ";".join(each) for cell, each in lists.items()}
 

@@ -21,7 +21,7 @@ _USUAL = {
         categorieën""",
     "id": """
         id identifier inventory-number inventory-no accession-number accession-no call-number shelfmark
-        reference object-number, Signatur Inventarnummer Inventar-Nr Inv-Nr Objektnummer Kennung, cote
+        object-number, Signatur Inventarnummer Inventar-Nr Inv-Nr Objektnummer Kennung, cote
         identifiant numéro-d'inventaire n°-d'inventaire n°-inventaire, segnatura inventario
         numero-di-inventario identificativo, signatura identificador número-de-inventario,
         inventarisnummer signatuur objectnummer""",
@@ -32,7 +32,7 @@ _USUAL = {
         place town city spatial, Ort Ortschaft Stadt Gemeinde, lieu ville commune localité, luogo località
         città comune, lugar localidad ciudad municipio, plaats plaatsnaam stad gemeente""",
     "publisher": """
-        publisher, Verlag Verleger Herausgeber, éditeur, editore, editor editorial, uitgever uitgeverij""",
+        publisher, Verlag Verleger Herausgeber, éditeur, editore, editorial, uitgever uitgeverij""",
     "rights": """
         rights copyright licence license rights-statement, Rechte Urheberrecht Lizenz, droits, diritti
         licenza, derechos licencia, rechten auteursrecht licentie""",
@@ -41,11 +41,15 @@ _USUAL = {
     "latitude": "latitude lat, Breitengrad geographische-Breite, latitudine, latitud, breedtegraad",
     "longitude": "longitude lon long lng, Längengrad geographische-Länge, longitudine, longitud, lengtegraad",
     "coordinates": "coordinates, Koordinaten, coordonnées, coordinate, coordenadas, coördinaten",
-    "uri": "uri url link iri",
+    "uri": "uri url iri",
     **{own: own for own in ("batch", "turn", "card", "page")},
 }
 ROLES = tuple(role for role in _USUAL if role != "uri")
 _PREFIX = re.compile(r"^(dc|dcterms)[:.]", re.IGNORECASE)
+_NUMBERING = re.compile(
+    r"\d+(st|nd|rd|th|er|e)?\b|(?<=\s)([ivx]+|[a-z])$|^(other|further|weitere|autres?|altri|otros|overige)\s",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=4096)
@@ -60,9 +64,13 @@ _ROLE_OF = {heading_key(name): role for role, names in _USUAL.items() for name i
 
 def usual_role(heading: str) -> str:
     """Empty for a heading that is not known. Only themes may be numbered, as in `theme 2`."""
-    key = heading_key(_PREFIX.sub("", heading.strip()))
-    return _ROLE_OF.get(key) or "theme" * (_ROLE_OF.get(unnumbered(key)) == "theme")
+    heading = _PREFIX.sub("", heading.strip())
+    return _ROLE_OF.get(heading_key(heading)) or "theme" * (series_of(heading) in _THEME_SERIES)
 
 
-def unnumbered(key: str) -> str:
-    return key.rstrip("0123456789")
+def series_of(heading: str) -> str:
+    """Equal for `Thema`, `Themen 2`, `2. Thema`, `Thema II` and `weitere Themen`."""
+    return heading_key(_NUMBERING.sub("", heading.replace("_", " "))).rstrip("aeins")
+
+
+_THEME_SERIES = set(map(series_of, _USUAL["theme"].split()))

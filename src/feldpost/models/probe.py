@@ -34,6 +34,8 @@ _FEW_LABELS = 400
 _MOST_GUESSES = 400
 _GUESSES_PER_THEME = 20
 _SURE = 0.6
+_FOR_GUESSES = {"correction_deviation": 5.5}
+"""Guesses agree with the words, so they teach something only if the correction is given room."""
 
 
 class WordProbe(ClassifierMixin, BaseEstimator):
@@ -75,7 +77,7 @@ class WordProbe(ClassifierMixin, BaseEstimator):
             for _ in range(int(self.constants["self_training_rounds"])):
                 probabilities = np.exp(self.with_self_training(own, pool))
                 cards, guesses = _surest_guesses(probabilities * fits)
-                self.self_trained_ = WordProbe(self.words, self.constants).fit(
+                self.self_trained_ = WordProbe(self.words, {**self.constants, **_FOR_GUESSES}).fit(
                     np.concatenate([rows, pool[cards]]), np.concatenate([labels, guesses])
                 )
         return self

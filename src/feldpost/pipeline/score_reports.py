@@ -55,13 +55,14 @@ def _mistakes_sheet(training: Training, tested: Tested) -> bytes:
     themes, labelled = list(training.themes), training.examples.labelled
     mistakes = evaluation.worst_mistakes(tested, _MISTAKES_SHOWN)
     entries = [labelled[card] for card, _, _ in mistakes]
-    shown = [
-        (
-            card.pixels,
-            f"{entry.file[-32:]}\nlabel: {'; '.join(entry.themes)}\ngiven ({sure:.0%}): "
-            + ("; ".join(themes[at] for at in given) or "none"),
-        )
-        for card, entry, (_, given, sure) in zip(training.cards(entries), entries, mistakes, strict=True)
-    ]
+    shown = []
+    for card, entry, (_, columns, sure) in zip(training.cards(entries), entries, mistakes, strict=True):
+        label, given = entry.themes, tuple(themes[at] for at in columns)
+        lines = {"label": label, f"given ({sure:.0%})": given}
+        if training.several:
+            wrong = tuple(theme for theme in given if theme not in (*label, *(entry.unasked or ())))
+            lines = {"missed": tuple(theme for theme in label if theme not in given), "wrongly": wrong}
+        caption = (f"{name}: {'; '.join(some) or 'none'}" for name, some in lines.items())
+        shown.append((card.pixels, "\n".join([entry.file[-32:], *caption])))
     title = "The surest mistakes on test cards. Some may be mistakes in the labels."
     return charts.cards_sheet(shown, title if shown else "No test card was wrong.")

@@ -72,4 +72,5 @@ def _handed(cards: Sequence[Record], edition: Edition) -> _Handed:
     seen = [
         (sorted(card.themes), card.source == "model", card.turn, card.side, card.corners) for card in cards
     ]
-    return _Handed(fingerprint(seen, fields, [*map(edition.uri_of, themes)]), themes)
+    scans = [(card.file, card.key) for card in cards]
+    return _Handed(fingerprint(scans, seen, fields, edition.base_url, [*map(edition.uri_of, themes)]), themes)

@@ -1,47 +1,49 @@
-"""The keywords that a scan holds in itself, as XMP, as IPTC or as Windows writes them."""
+"""What a scan holds in itself: its XMP, and keywords as IPTC or as Windows writes them."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from PIL import Image, IptcImagePlugin
 from PIL.ImageFile import ImageFile
 
-from feldpost.formats.exports.keywords import Keyword, Packet
+from feldpost.formats.exports.keywords import Embedded, Keyword, Packet
 
-_IPTC_KEYWORDS, _IPTC_CHARACTER_SET, _IPTC_UTF_8 = (2, 25), (1, 90), b"\x1b%G"
-_WINDOWS_KEYWORDS = 0x9C9E
+_IPTC_KEYWORDS, _WINDOWS_KEYWORDS = (2, 25), 0x9C9E
+_UNREADABLE = (OSError, ValueError, SyntaxError, TypeError, Image.DecompressionBombError)
 
 
-def embedded_keywords(scan: Path) -> list[Keyword]:
+def embedded_in(scan: Path) -> Embedded:
     """Only the file's head is read. Metadata that cannot be read is not shown by a photo manager either."""
-    try:
-        picture = Image.open(scan)
-    except (OSError, ValueError, Image.DecompressionBombError):
-        return []
     keywords: list[Keyword] = []
-    with picture:
-        for read in (_of_xmp, _of_iptc, _of_windows):
-            with suppress(OSError, ValueError, SyntaxError, TypeError):
-                known = {part for keyword in keywords for part in keyword}
-                keywords += (
-                    each for each in read(picture) if each[-1].strip() and (each[1:] or each[0] not in known)
-                )
-    return keywords
+    roles: set[str] = set()
+    with suppress(*_UNREADABLE), Image.open(scan) as picture:
+        with suppress(*_UNREADABLE):
+            packet = Packet(_xmp(picture, scan))
+            keywords, roles = packet.keywords(), packet.roles()
+        for read in (_of_iptc, _of_windows):
+            with suppress(*_UNREADABLE):
+                known = {"", *(part for keyword in keywords for part in keyword)}
+                keywords += ((text,) for text in map(str.strip, read(picture)) if text not in known)
+    return Embedded(keywords, roles)
 
 
-def _of_xmp(picture: ImageFile) -> list[Keyword]:
-    return Packet(bytes(picture.info.get("xmp", b"")).rstrip(b"\0")).keywords()
+def _xmp(picture: ImageFile, scan: Path) -> bytes:
+    if picture.format != "JPEG2000":
+        return bytes(picture.info.get("xmp", b"")).rstrip(b"\0")
+    with scan.open("rb") as file:  # Pillow passes over its box.
+        return next(iter(re.findall(rb"<x:xmpmeta.*?</x:xmpmeta>", file.read(1_000_000), re.DOTALL)), b"")
 
 
-def _of_iptc(picture: ImageFile) -> list[Keyword]:
-    fields = IptcImagePlugin.getiptcinfo(picture) or {}
-    found = fields.get(_IPTC_KEYWORDS, [])
-    encoding = "utf-8" if fields.get(_IPTC_CHARACTER_SET) == _IPTC_UTF_8 else "cp1252"
-    return [(each.decode(encoding, "replace"),) for each in (found if isinstance(found, list) else [found])]
+def _of_iptc(picture: ImageFile) -> list[str]:
+    found = (IptcImagePlugin.getiptcinfo(picture) or {}).get(_IPTC_KEYWORDS, [])
+    texts = found if isinstance(found, list) else [found]
+    with suppress(UnicodeError):  # Many programs write UTF-8 without saying so.
+        return [each.decode() for each in texts]
+    return [each.decode("cp1252", "replace") for each in texts]
 
 
-def _of_windows(picture: ImageFile) -> list[Keyword]:
+def _of_windows(picture: ImageFile) -> list[str]:
     if picture.format == "PNG" and "exif" not in picture.info:
         return []  # Pillow would decode all of it to look.
-    text = bytes(picture.getexif().get(_WINDOWS_KEYWORDS, b"")).decode("utf-16-le").rstrip("\0")
-    return [(each.strip(),) for each in text.split(";")]
+    return bytes(picture.getexif().get(_WINDOWS_KEYWORDS, b"")).decode("utf-16-le").rstrip("\0").split(";")

@@ -12,7 +12,7 @@ from feldpost.storage.outputs import Outputs
 
 Json = dict[str, Any]
 _CONTEXT = {"@context": "http://iiif.io/api/presentation/3/context.json"}
-_STATEMENT = re.compile(r"https?(://(creativecommons\.org|rightsstatements\.org)/\S+)")
+_STATEMENT = re.compile(r"https?(://(creativecommons\.org|rightsstatements\.org)/[\w./-]*[\w/])")
 
 
 def write(

@@ -1,6 +1,6 @@
 """Put themes into an XMP packet as keywords, and keep all else that it holds."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
@@ -69,6 +69,14 @@ _MEMORY = ("feldpost:Copied", "feldpost:Removed", "feldpost:Texts")
 """The others' keywords that were put into every field; those since removed; the texts that are feldpost's."""
 
 
+class Embedded(NamedTuple):
+    """What a scan holds in itself."""
+
+    keywords: Sequence[Keyword] = ()
+    roles: Collection[str] = ()
+    """Those of the texts that it has, which a sidecar's would hide."""
+
+
 class Packet:
     """An XMP document, with the keywords that feldpost added earlier taken out again."""
 
@@ -113,7 +121,7 @@ class Packet:
     def describe(
         self,
         records: Sequence[Record],
-        embedded: Iterable[Keyword] = (),
+        embedded: Embedded = Embedded(),  # noqa: B008  (it is immutable)
         uri_of: Callable[[str], str] = lambda _: "",
     ) -> None:
         """Add the cards' themes and texts, and the keywords that their scan holds in itself."""
@@ -122,7 +130,9 @@ class Packet:
         own = self.keywords()
         known = {part for keyword in own for part in keyword}
         carried = [
-            each for each in embedded if each not in self._removed and (each[1:] or each[0] not in known)
+            each
+            for each in embedded.keywords
+            if each not in self._removed and (each[1:] or each[0] not in known)
         ]
         others = [*dict.fromkeys([*own, *carried])]
         for field in _FIELDS:
@@ -136,7 +146,9 @@ class Packet:
                 added = [field.name for field in _FIELDS if self._add(field, [field.text(keyword)])]
                 self._note(record, theme, added, uri_of(theme))
         listed = ([*map(_TAGS.text, each)] for each in (others, sorted(self._removed)))
-        for name, texts in zip(_MEMORY, (*listed, self._add_texts(records)), strict=True):
+        for name, texts in zip(
+            _MEMORY, (*listed, self._add_texts(records, {*self.roles(), *embedded.roles})), strict=True
+        ):
             for text in texts:
                 _child(self._array(name, "rdf:Bag"), "rdf:li").text = text
 
@@ -162,6 +174,10 @@ class Packet:
         return keywords + [
             each for each in map(_FLAT.keyword, self._texts(_FLAT)) if each[0] not in in_a_tree
         ]
+
+    def roles(self) -> set[str]:
+        """Those of the texts that it has."""
+        return {role for role, (name, _) in _TEXTS.items() if self._find(f"*/{name} | */@{name}")}
 
     def _remembered(self, name: str) -> list[str]:
         return [*map(str, self._find(f"*/{name}/*/rdf:li/text()"))]
@@ -198,12 +214,12 @@ class Packet:
             for emptied in self._find(f"*/{field.name}[* and not(*/*)]"):
                 emptied.getparent().remove(emptied)
 
-    def _add_texts(self, records: Sequence[Record]) -> list[str]:
+    def _add_texts(self, records: Sequence[Record], present: set[str]) -> list[str]:
         """Those that all the scan's cards share and the sidecar lacks. Returns what to remember of them."""
         added = []
         for role, (name, array) in _TEXTS.items():
             texts = {tidy(record.fields.get(role, "")) for record in records if record.side != "back"}
-            if len(texts) == 1 and (text := texts.pop()) and not self._find(f"*/{name} | */@{name}"):
+            if len(texts) == 1 and (text := texts.pop()) and role not in present:
                 prefix = name.partition(":")[0]
                 element = _child(self._new_description({prefix: _NAMESPACES[prefix]}), name)
                 item = _child(_child(element, array), "rdf:li") if array else element

@@ -8,7 +8,7 @@ from feldpost.collection.records import Record
 from feldpost.errors import FeldpostError, UnreadableScanError, UsageError
 from feldpost.formats.exports import iiif
 from feldpost.formats.exports.edition import Edition
-from feldpost.formats.exports.pictures import Item, items_of, size_of, slug_of, write_copies
+from feldpost.formats.exports.pictures import Item, items_of, size_of, write_copies
 from feldpost.formats.exports.summary import NO_THEMES, Summary
 from feldpost.formats.headings import heading_key
 from feldpost.formats.site.page import PAGE, PUBLIC_FIELDS, site_page
@@ -50,15 +50,16 @@ def write(records: Sequence[Record], out: Path, edition: Edition) -> Summary:
         "iiif": bool(edition.base_url),
     }
     outputs.write(PAGE, site_page(cards, about | {"small": "small/", "large": "large/"}))
-
-    # The pictures of a card that is only missing today stay, out of sight, for when it is back.
-    present = {slug_of(_public_identifier(record)) for record in records} | {item.slug for item in done}
-    for size in _SIDES:
-        outputs.remove_stale(size, lambda name: not edition.is_whole and _slug_in(name) not in present)
-    outputs.remove_stale("iiif")
+    # Unlike a catalogue's, these go even if a card is only missing today: it may have been withdrawn.
+    for folder in (*_SIDES, "iiif"):
+        outputs.remove_stale(folder)
     summary = Summary.of(out, [item.front for item in done], 1 + len(done) * len(_SIDES))
     summary.without_theme = Summary.of(out, records, 0).without_theme
     summary.problems += filter(None, causes)
+    if shown := [
+        each.heading for each in edition.columns if each.role in PUBLIC_FIELDS or each.heading in public
+    ]:
+        summary.notes.append(f"Published beside the identifiers and themes: {', '.join(shown)}.")
     if private := [each.heading for each in edition.columns if not each.role and each.heading not in public]:
         summary.notes.append(
             f"Not published: {', '.join(private)}. `export.public` in params.yaml adds columns."
@@ -81,10 +82,6 @@ def _public_identifier(record: Record) -> str:
 
 def _picture_name(item: Item, side: Record) -> str:
     return f"{item.slug}__{side.picture_name[:8]}.jpg"
-
-
-def _slug_in(name: str) -> str:
-    return name.partition("/")[2].partition("__")[0]
 
 
 def _pictures(item: Item, side: Record) -> dict[str, int]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from feldpost.collection.records import Record
 from feldpost.errors import FeldpostError
 from feldpost.formats.exports.edition import Edition
-from feldpost.formats.exports.embedded import embedded_keywords
+from feldpost.formats.exports.embedded import embedded_in
 from feldpost.formats.exports.keywords import Packet
 from feldpost.formats.exports.summary import Summary
 from feldpost.storage.atomic import replacing
@@ -66,14 +66,14 @@ def _sidecar(outputs: Outputs, edition: Edition, name: str, cards: list[Record])
         packet = _read(beside or target)
         if beside:
             packet.keep_dates_of(_read(target))
-        packet.describe(cards, embedded_keywords(scan), edition.uri_of)
+        packet.describe(cards, embedded_in(scan), edition.uri_of)
         content = packet.to_bytes()
         changed = not exists or content != target.read_bytes()
         outputs.write(name, content)
         return _Outcome(changed, _left_out(packet, target))
     packet = _read(target if exists else beside or target)
     differing = packet.absorb(_read(beside)) if beside and not in_place else []
-    packet.describe(cards, embedded_keywords(scan), edition.uri_of)
+    packet.describe(cards, embedded_in(scan), edition.uri_of)
     if written := packet.changed or not exists:
         _replace(target.resolve(), packet.to_bytes())
     note = f"{target} and {beside} differ in {', '.join(differing)}; each keeps its own value."

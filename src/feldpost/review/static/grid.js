@@ -78,6 +78,7 @@ function paintTile(tile, card, index) {
   const marks = [card.disagreement && "people disagree", card.waits && "a decision waits", card.unsureTurn && "which way up?", card.whole && "whole scan", card.duplicates > 0 && plural(card.duplicates, "duplicate")];
   fill(tile.querySelector(".marks"), marks.map((mark) => mark && el("span", mark)));
   fill(tile.querySelector("figcaption"), caption(card));
+  tile.classList.toggle("several", (card.themes ?? card.suggested).length > 1);
 }
 
 let sharpening = Promise.resolve();
