@@ -202,7 +202,7 @@ def random_labels(_: Path) -> None:
         told = _reported(member, vectors[train], targets)
         gaps.append(100 * (told - precision_recall_fscore_support(truth.targets[test], answers[0])[:2]))
     for name, gap in zip(("precision", "recall"), np.swapaxes(gaps, 0, 1), strict=True):
-        note = f"too high by {np.nanmean(gap):.1f} over all draws; each theme alone is off by {np.nanmean(np.abs(gap)):.1f}"
+        note = f"{np.nanmean(gap):+.1f} over all draws; each theme alone {np.nanmean(np.abs(gap)):.1f}"
         off = np.abs(np.nanmean(gap, axis=1)).mean()
         report(f"france, ten draws: reported mean {name} is off by", off, at_most=5, note=note)
     for name, ours, plain in zip(("micro_f1", "macro_f1"), *100 * np.mean(found, axis=0), strict=True):
