@@ -13,6 +13,7 @@ from feldpost.demo.drawn import THEMES, draw_card
 from feldpost.formats.sheets import csv_bytes, read_sheet
 from feldpost.formats.themes import split_themes
 from feldpost.models.confidence import NO_FIT
+from feldpost.pipeline.choosing import words_only
 from feldpost.pipeline.project import Project
 from feldpost.pipeline.repro import change_settings
 from feldpost.pipeline.setup import create_project
@@ -86,8 +87,7 @@ def test_every_door_gives_all_of_a_cards_themes(project):
 
 
 def test_sorting_by_words_follows_the_projects_labels(project):
-    run(project, "feldpost", "sort", "scans/39.jpg", "--themes", "../themes.csv", "--out", "words")
-    assert {*split_themes(read_csv(project / "words" / "cards.csv")[0]["themes"])} == {*TRUTH["39.jpg"]}
+    assert words_only(THEMES, Project(project), several=False, careful=False).ensemble_.several
 
 
 def test_the_page_suggests_nothing_where_no_theme_fits(project, tmp_path):

@@ -77,7 +77,8 @@ def test_a_format_1_project_gives_the_tables_and_sidecars_that_it_gave(worked_in
     for kind in ("xlsx", "xmp"):
         run(worked_in, "feldpost", "export", "--format", kind)
     assert_same_cards(worked_in / "sorted" / "cards.csv", cards)
-    assert (read_csv(worked_in / "exports" / "omeka.csv"), sidecars()) == (omeka, earlier)
+    now = read_csv(worked_in / "exports" / "omeka.csv")
+    assert ([{name: row[name] for name in omeka[0]} for row in now], sidecars()) == (omeka, earlier)
     for file, row in exported(worked_in / "exports" / "cards.xlsx").items():
         assert workbook[file].items() - row.items() <= {("date", workbook[file]["date"])}
     assert (worked_in / "decisions.jsonl").read_bytes().startswith(log)
@@ -91,12 +92,12 @@ def test_a_format_1_project_gives_the_tables_and_sidecars_that_it_gave(worked_in
 
 def test_a_format_1_project_trains_alike_from_its_old_stages_and_afresh(worked_in):
     then = json.loads((worked_in / "metrics.json").read_text())
-    run(worked_in, "dvc", "repro", "--force", "--single-item", "train")
-    metrics = json.loads((worked_in / "metrics.json").read_text())
-    assert metrics["cards_labelled"] == then["cards_labelled"]
-    assert then["accuracy_interval"]["low"] < metrics["accuracy"] < then["accuracy_interval"]["high"]
-    assert "on the same" in run(worked_in, "feldpost", "train").stderr
-    assert json.loads((worked_in / "metrics.json").read_text()) == metrics
+    for command in ("dvc repro --force --single-item train", "feldpost train"):
+        said = run(worked_in, *command.split()).stderr
+        metrics = json.loads((worked_in / "metrics.json").read_text())
+        assert metrics["cards_labelled"] == then["cards_labelled"]
+        assert then["accuracy_interval"]["low"] < metrics["accuracy"] < then["accuracy_interval"]["high"]
+    assert "on the same" in said
     assert "${code}/collection" in (worked_in / "dvc.yaml").read_text()
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from feldpost.collection import annotating
 from feldpost.collection.annotations import Annotation
+from feldpost.collection.asked import Asked
 from feldpost.collection.catalogue import LOOKS_LIKE_A_BACK, Catalogue
 from feldpost.collection.decisions import Decisions
 from feldpost.collection.holdings import Holdings, Sources
@@ -170,7 +171,7 @@ def test_a_list_of_themes_says_no_only_to_those_that_were_in_use_by_then(decisio
         now = catalogue_of(decisions, "abcdefg", labels)
         decisions.add("cards", **annotating.changes(now, [(now.holdings.scans[file].cards[0], said)]))
     now, no = catalogue_of(decisions, "abcdefg", labels), dict.fromkeys(("love", "ships", "war"), False)
-    assert {card.file: now.answers(card) for card in now.holdings.cards} == {
+    assert {card.file: Asked(now).of(card) for card in now.holdings.cards} == {
         "a": no | {"war": True, "love": True},
         "b": no | {"ships": True, "cats": False},
         "c": no,

@@ -104,7 +104,9 @@ def test_export_needs_no_network_without_siglip_and_reports_failed_files(run, la
     assert result.exit_code == 1
     assert "Failed: torn.jpg" in result.stderr
     rows = list(csv.reader((labelled / "exports" / "omeka.csv").read_text().splitlines()))
-    assert dict(rows[1:]) == {file.removesuffix(".jpg"): theme for file, theme in truth.items()}
+    assert dict(row[:2] for row in rows[1:]) == {
+        file.removesuffix(".jpg"): theme for file, theme in truth.items()
+    }
 
 
 @pytest.mark.skipif(not shutil.which("exiftool"), reason="needs ExifTool on PATH")

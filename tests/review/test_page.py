@@ -86,15 +86,19 @@ def test_from_no_labels_to_a_catalogue(root, server, visit):
         page.get_by_label("Description").nth(at).fill("")
     page.get_by_role("button", name="Start with these themes").click()
     tiles = shows(page, "Label next", 15)
-    expect(tiles.locator(".verdict small")).to_have_count(15)
+    expect(tiles.locator(".verdict:not(.none)")).to_have_count(15)
     files = [tile.get_attribute("title") for tile in tiles.all()]
-    offers = tiles.locator(".verdict span").all_inner_texts()
+    offers = [
+        () if "No theme fits" in text else (text,)
+        for text in tiles.locator(".verdict span").all_inner_texts()
+    ]
+    assert {*offers} > {()}  # Most of these cards' themes are not on offer.
 
     press(page, "Enter", "0")
     choose(page, "t", MARKUP)
     choose(page, "a", "harbour")
     expect(page.locator(".tile.decided")).to_have_count(4)
-    said = dict(zip(files, [(offers[0],), (), (MARKUP,), (offers[3], "harbour")], strict=False))
+    said = dict(zip(files, [offers[0], (), (MARKUP,), (*offers[3], "harbour")], strict=False))
     assert themes_on_disk(root) == said
     expect(tiles.nth(2).locator(".verdict span")).to_have_text(MARKUP)
     expect(page.locator("#standing")).to_contain_text(re.compile("4 of 21 cards decided.*up to date"))
@@ -102,7 +106,7 @@ def test_from_no_labels_to_a_catalogue(root, server, visit):
 
     press(page, "Shift+Enter")
     shows(page, "Label next", 6)
-    assert themes_on_disk(root) == {file: (offer,) for file, offer in zip(files, offers, strict=True)} | said
+    assert themes_on_disk(root) == dict(zip(files, offers, strict=True)) | said
     press(page, "u")
     shows(page, "Label next", 15)
     expect(page.locator(".tile.decided")).to_have_count(4)
@@ -130,7 +134,7 @@ def test_from_no_labels_to_a_catalogue(root, server, visit):
     subprocess.run([sys.executable, "-m", "feldpost", "export", "--format", "xlsx"], cwd=root, check=True)
     sheet = read_labels(root / "exports" / "cards.xlsx", [*files, "box 2/Köln.jpg"])
     exported = {label.file: label.themes for label in sheet.labels if label.themes}
-    assert exported == {files[0]: (offers[0],), "box 2/Köln.jpg": (MARKUP,)}
+    assert exported == {"box 2/Köln.jpg": (MARKUP,)} | ({files[0]: offers[0]} if offers[0] else {})
 
 
 def test_two_tabs_searching_turning_and_an_audit(themed, server, visit):

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple
 
 from feldpost.collection.annotations import NOTHING, Annotation, combined
@@ -15,7 +14,7 @@ from feldpost.collection.records import Record
 from feldpost.collection.themes import theme_key
 from feldpost.models.confidence import NO_FIT
 from feldpost.models.reader import Reading
-from feldpost.models.targets import takes_several, themes_in
+from feldpost.models.targets import takes_several
 from feldpost.models.verdict import Prediction, verdict_fields
 
 LOOKS_LIKE_A_BACK = "labelled in the sheet, but it looks like an address side"
@@ -65,7 +64,7 @@ class Catalogue:
     def annotation(self, card: Reading) -> Annotation:
         """What stands of people's words. Field by field, review beats the sheet and later beats earlier."""
         said = self._said(card)
-        if said.themes is not None and (self._is_held(card, said) or self._is_for_the_front(card, said)):
+        if said.themes is not None and (self.is_held(card, said) or self._is_for_the_front(card, said)):
             return replace(said, themes=None)
         return said
 
@@ -74,7 +73,7 @@ class Catalogue:
     ) -> Record:
         """A person beats the model. Without `own_themes`, cards get other themes than the collection's."""
         holdings, said = self.holdings, self.annotation(card)
-        shown, is_held = said.framing.over(card.seen), own_themes and self._is_held(card, said)
+        shown, is_held = said.framing.over(card.seen), own_themes and self.is_held(card, said)
         doubts = [WAITS * self.may_be_meant(card), self.disagreement(card)]
         prediction = self.suggestion(card, prediction) if prediction and own_themes else prediction
         themes: Sequence[str] | None = ()
@@ -145,22 +144,6 @@ class Catalogue:
         group = self.holdings.duplicates.get(card.key)
         twin = self._twins.get(group) if group else None
         return twin if twin and self._said(card).themes is None else None
-
-    def answers(self, card: Reading) -> dict[str, bool]:
-        """Each theme's yes or no, as far as it was asked.
-
-        A card's full list of themes says no to the others, but only to those that some card had by then.
-        """
-        said = self.annotation(card)
-        if said is NOTHING or said.framing.over(card.seen).back or self._is_held(card, said):
-            return {}
-        answers = dict.fromkeys(map(theme_key, said.answers), False)
-        if said.themes is not None and not said.partial:
-            listed = (entry.position for entry in self.entries(card) if entry.annotation.themes is not None)
-            then = max(listed, default=-1)
-            answers |= {theme: False for theme, since in self._in_use_since.items() if since <= then}
-        answers |= dict.fromkeys(map(theme_key, said.themes or ()), True)
-        return {theme: answers[key] for key, theme in self._spellings.items() if key in answers}
 
     @cached_property
     def takes_several(self) -> bool:
@@ -251,21 +234,6 @@ class Catalogue:
             yield f"{card.file}: {words}, which stands. Decide again in `feldpost review`, under Second look."
 
     @cached_property
-    def _spellings(self) -> dict[str, str]:
-        return {theme_key(theme): theme for theme in self.themes}
-
-    @cached_property
-    def _in_use_since(self) -> dict[str, int]:
-        """By key, the place in the log where each theme was first given; -1 for the sheet's."""
-        given = [(-1, label.themes) for label in self.holdings.sources.sheet.labels]
-        for position, _, said in chain(*self.history.entries.values()):
-            given.append((position, (*(said.themes or ()), *themes_in(said.answers))))
-        latest_first = sorted(set(given), reverse=True)
-        return {
-            theme_key(self.history.current_name(name)): at for at, names in latest_first for name in names
-        }
-
-    @cached_property
     def _twins(self) -> dict[int, Reading]:
         copies = self.holdings.copies
         grouped = (
@@ -309,7 +277,7 @@ class Catalogue:
         front = self.holdings.other_sides.get(card)
         return front is not None and self._said(front).themes is not None
 
-    def _is_held(self, card: Reading, said: Annotation) -> bool:
+    def is_held(self, card: Reading, said: Annotation) -> bool:
         is_decided = said.source == "review" and said.themes is not None
         return self._holds.get(card, False) and not is_decided
 

@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from feldpost.collection.annotations import Annotation
+from feldpost.collection.asked import Asked
 from feldpost.collection.catalogue import Catalogue
 from feldpost.collection.collection import Collection
 from feldpost.collection.search import Index
@@ -88,9 +89,10 @@ def suggest(collection: Collection, index: Index, catalogue: Catalogue) -> Sugge
     unlabelled = collection.unlabelled([index.cards[row] for row in np.flatnonzero(~judged)])
     several, targets = catalogue.takes_several, given
     if several:
+        asked = Asked(catalogue)
         targets = np.full(given.shape, np.nan)
         rows = [row for row, said in enumerate(annotations) if said.themes is not None or said.answers]
-        targets[rows] = target_matrix([catalogue.answers(index.cards[row]) for row in rows], themes, True)
+        targets[rows] = target_matrix([asked.of(index.cards[row]) for row in rows], themes, True)
     sorter, scores, probabilities, offered = learn(
         collection.reader, catalogue.themes, index.vectors, targets, unlabelled, several
     )

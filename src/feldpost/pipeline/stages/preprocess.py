@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from feldpost.collection.asked import Asked
 from feldpost.collection.collection import Collection
 from feldpost.collection.decisions import Decisions
 from feldpost.collection.following import last_names
@@ -25,12 +26,12 @@ def run(project: Project) -> None:
     holdings, examples = catalogue.holdings, []
     problems = [message for message, _ in collection.decisions.problems]
     problems += [*catalogue.remarks(), *holdings.sources.sheet.problems, *holdings.label_problems]
-    several = catalogue.takes_several
+    several, asked = catalogue.takes_several, Asked(catalogue)
     for name, scan in holdings.scans.items():
         problems += [f"{name} is left out: {scan.message}"] if scan.message and name in wanted else []
         for card in scan.cards:
             said, place, cutting = catalogue.annotation(card), card.place, project.cutting
-            answers = catalogue.answers(card) if several else {}
+            answers = asked.of(card) if several else {}
             unasked = tuple(each for each in catalogue.themes if each not in answers) if answers else None
             if said.themes or answers or name in sample or (said.turn is not None and name in wanted):
                 number, crop = (place.page, False) if card.whole else (card.number, cutting.crop)
