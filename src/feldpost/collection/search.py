@@ -56,7 +56,7 @@ def words_vector(encoder: Encoder, text: str) -> np.ndarray:
     text = " ".join(text.split())
     if not 0 < len(text) <= LONGEST_QUERY:
         raise UsageError(f"Say what to look for in 1 to {LONGEST_QUERY} characters, such as `a steam ship`.")
-    return encoder.embed_words(text)
+    return encoder.embed_query(text)
 
 
 def picture_vector(reader: Reader, path: Path) -> np.ndarray:

@@ -27,6 +27,8 @@ class Checkpoint:
     """By tower, unless each head is 64 wide."""
     side: int | None = None
     """Of a picture, unless its patches fill it."""
+    query_prompts: tuple[str, ...] = ("{}",)
+    """In a search, a prompt's "postcard" would favour the cards that look most like one."""
 
     @property
     def short_name(self) -> str:
@@ -45,6 +47,12 @@ class Checkpoint:
         return f"{WEIGHTS} and {TOKENIZER} from {place}"
 
 
+_ENGLISH_PROMPTS = (
+    "an old postcard of {}",
+    "a vintage postcard about {}",
+    "a vintage illustration of {}",
+    "an old photograph of {}",
+)
 SIGLIP = Checkpoint(
     "google/siglip-base-patch16-224",
     {
@@ -53,12 +61,7 @@ SIGLIP = Checkpoint(
     },
     Image.Resampling.BICUBIC,
     "</s>",
-    (
-        "an old postcard of {}",
-        "a vintage postcard about {}",
-        "a vintage illustration of {}",
-        "an old photograph of {}",
-    ),
+    _ENGLISH_PROMPTS,
     {
         "word_logits": 84.0,
         "correction_deviation": 5.5,
@@ -70,6 +73,7 @@ SIGLIP = Checkpoint(
     },
     revision="7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     megabytes=815,
+    query_prompts=_ENGLISH_PROMPTS,
 )
 SIGLIP_2 = Checkpoint(
     "google/siglip2-base-patch16-224",

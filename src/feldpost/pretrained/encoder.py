@@ -36,6 +36,11 @@ class Encoder(ABC, BaseEstimator):
 
     @property
     @abstractmethod
+    def query_prompts(self) -> tuple[str, ...]:
+        """The same for a search."""
+
+    @property
+    @abstractmethod
     def probe_constants(self) -> Mapping[str, float]:
         """For `WordProbe`."""
 
@@ -84,8 +89,14 @@ class Encoder(ABC, BaseEstimator):
         """Where the vectors of words are kept."""
 
     def embed_words(self, words: str) -> np.ndarray:
-        """The unit vector of a theme's words or of a query: the mean over the prompts."""
-        prompts = [prompt.format(words) for prompt in self.prompts]
+        """The unit vector of a theme's words."""
+        return self._mean_over(self.prompts, words)
+
+    def embed_query(self, words: str) -> np.ndarray:
+        return self._mean_over(self.query_prompts, words)
+
+    def _mean_over(self, templates: tuple[str, ...], words: str) -> np.ndarray:
+        prompts = [template.format(words) for template in templates]
         key = fingerprint("words", prompts, self)
         return self.text_cache().remember(key, lambda: unit_mean(list(map(self.embed_text, prompts))))
 

@@ -64,6 +64,10 @@ class Network(Encoder):
         return self._checkpoint.prompts
 
     @property
+    def query_prompts(self) -> tuple[str, ...]:
+        return self._checkpoint.query_prompts
+
+    @property
     def probe_constants(self) -> Mapping[str, float]:
         return self._checkpoint.probe_constants
 
