@@ -73,6 +73,13 @@ def test_many_semicolons_between_themes_do_not_make_a_separator(tmp_path):
         (b"", "is empty"),
         (b"Nr;Inhalt\na;b\n", "names 'file' and 'theme', but row 1 has 'Nr', 'Inhalt'"),
         (CLEAN.encode() * 2 + b"K\xf6ln.jpg,x,9\n", "line 7: 'K\ufffdln.jpg' is not UTF-8"),
+        *(
+            (
+                f"file,theme\na,{word}\n".encode("cp1250"),
+                f"does not say its encoding, and could mean .*'{word}'",
+            )
+            for word in ("Gdańsk", "Poznań", "Plzeň")
+        ),
         ("file,theme\na,Café\n".encode("mac-roman"), "does not say its encoding, and could mean .*'Café'"),
         (b'file,theme\na,x\nb,"open\nc,y\n', "row 3: a double quote is not closed"),
         (b"file;theme\na;x;y\n", "row 2: 'y' lies beyond"),

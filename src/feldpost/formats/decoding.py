@@ -11,6 +11,11 @@ _SUSPECT = re.compile(
     rb"[\x81\x83\x86-\x8b\x8d-\x90\x98-\x9b\x9d-\x9f]|\x9c(?![ui])|[a-z][\x85\x95-\x97\xa7\xb3\xb9][a-z]|[a-z\d][\xd0-\xd5]|\s[\xd0\xd1]\s"
 )
 """Rare in Windows-1252, while Mac Roman and Windows-1250 have their commonest letters there."""
+_NOT_WESTERN = re.compile(
+    r"[ìòù][a-z]|eò|ñ(?![aeiouáéíóú])|õ(?!e)|è[aeiouáí]|[cdijz]ê(?![cmnpqtv])|[a-z]{2}º|þ|\bÿ|\w\u2018\w"
+)
+"""How Central European letters come out in Windows-1252. Few Western words are spelt so."""
+_FEW_WORDS = 5
 _ADVICE = 'Save it as "CSV UTF-8" or XLSX.'
 
 
@@ -52,7 +57,8 @@ def _refuse_damaged_utf_8(path: Path, content: bytes, *, always: bool = False) -
 def _unless_ambiguous(path: Path, content: bytes, readings: dict[str, float]) -> str:
     """A few short words can suit several encodings. The commonest, Windows-1252, then wins if it can."""
     lead, western = max(readings.values()), content.decode("cp1252", "replace")
-    is_suspect = _SUSPECT.search(content)
+    accented = {word for word in re.findall(r"[^\s,;|]+", western) if not word.isascii()}
+    is_suspect = _SUSPECT.search(content) or (len(accented) <= _FEW_WORDS and _NOT_WESTERN.search(western))
     close = [text for text, confidence in readings.items() if _CLEAR_LEAD * confidence >= lead]
     if western in close and not is_suspect:
         return western
