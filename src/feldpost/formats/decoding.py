@@ -12,7 +12,8 @@ _SUSPECT = re.compile(
 )
 """Rare in Windows-1252, while Mac Roman and Windows-1250 have their commonest letters there."""
 _NOT_WESTERN = re.compile(
-    r"[ìòù][a-z]|eò|ñ(?![aeiouáéíóú])|õ(?!e)|è[aeiouáí]|[cdijz]ê(?![cmnpqtv])|[a-z]{2}º|þ|\bÿ|\w\u2018\w"
+    r"[ìòù][a-z]|eò|ñ(?![aeiouáéíóú])|õ(?!e)|è[aeiouáí]|[cdijz]ê(?![cmnpqtv])|ê[bdgk]"
+    r"|[a-z]{2}º|þ|[³¹][a-z]|\bÿ|\w\u2018\w"
 )
 """How Central European letters come out in Windows-1252. Few Western words are spelt so."""
 _FEW_WORDS = 5
